@@ -1,0 +1,1 @@
+"""Tickets, their prerequisites and who works on them."""

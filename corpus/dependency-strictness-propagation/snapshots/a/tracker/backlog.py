@@ -1,0 +1,16 @@
+from .status import is_integrated
+
+
+def ready(board):
+    """The tickets that a worker could begin now, oldest first."""
+    return [
+        ticket
+        for ticket in board.tickets.values()
+        if not ticket.closed and ticket.assignee is None and _unblocked(board, ticket)
+    ]
+
+
+def _unblocked(board, ticket):
+    return all(
+        is_integrated(other, board.trunk, strict=True) for other in board.prerequisites(ticket)
+    )
