@@ -1,0 +1,1 @@
+"""Hands jobs to worker threads."""
