@@ -1,0 +1,1 @@
+"""Sales records and the daily digest."""
