@@ -1,0 +1,19 @@
+"""Each entry takes the database one version further. Released entries never change."""
+
+MIGRATIONS = [
+    [
+        """CREATE TABLE customers (
+            id INTEGER PRIMARY KEY,
+            name TEXT NOT NULL,
+            email TEXT NOT NULL UNIQUE
+        )""",
+        "CREATE INDEX customers_by_name ON customers (name)",
+    ],
+    [
+        """CREATE TABLE addresses (
+            id INTEGER PRIMARY KEY,
+            customer_id INTEGER NOT NULL REFERENCES customers (id) ON DELETE CASCADE,
+            text TEXT NOT NULL
+        )""",
+    ],
+]
