@@ -1,0 +1,1 @@
+"""Takes card payments through the gateway."""
