@@ -1,0 +1,1 @@
+"""The catalogue and its prices. Used from one thread."""
