@@ -1,0 +1,16 @@
+from . import signing
+
+
+class Endpoint:
+    def __init__(self, secret, queue):
+        self._secret = secret
+        self._queue = queue
+
+    def post(self, headers, body):
+        """Queue a genuine delivery, and return the HTTP status."""
+        try:
+            signing.verify(self._secret, headers.get("Signature", ""), body)
+        except signing.Rejected:
+            return 401
+        self._queue.append(body)
+        return 202

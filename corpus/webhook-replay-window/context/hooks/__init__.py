@@ -1,0 +1,1 @@
+"""Receives signed deliveries from the warehouse."""
