@@ -1,0 +1,4 @@
+//! An account's audit trail.
+
+pub mod export;
+pub mod trail;
