@@ -1,0 +1,1 @@
+"""An in-process event bus, shared by the server's threads."""
