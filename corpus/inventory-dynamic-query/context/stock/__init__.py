@@ -1,0 +1,1 @@
+"""Stock levels for many tenants, in SQLite."""
