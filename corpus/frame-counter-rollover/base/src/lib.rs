@@ -1,0 +1,4 @@
+//! Counts the readings that a sensor sends by radio, where frames can repeat or arrive late.
+
+pub mod receiver;
+mod window;
