@@ -43,6 +43,12 @@ def check_changes_during_a_publish(run):
     expect(seen, [("second", 1), ("third", 1), ("new", 2)])
 
 
+def check_subscribing_during_a_publish():
+    bus, seen = Bus(), []
+    bus.subscribe("topic", lambda _: bus.subscribe("topic", seen.append))
+    expect((bus.publish("topic", 1), bus.publish("topic", 2), seen), (0, 0, [2]))
+
+
 def check_failures_are_contained():
     logging.disable()
     bus, seen = Bus(), []
@@ -53,6 +59,7 @@ def check_failures_are_contained():
 
 check_changes_during_a_publish(lambda action: action())
 check_changes_during_a_publish(on_another_thread)
+check_subscribing_during_a_publish()
 check_failures_are_contained()
 results = {}
 with open(RESULT, "w", encoding="utf-8") as out:
