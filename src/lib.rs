@@ -1,1 +1,13 @@
+//! Result-blind replay evaluation for AI code reviewers.
 
+mod agent;
+mod digest;
+mod error;
+mod input;
+mod limits;
+mod names;
+mod packet;
+mod tree;
+mod yaml;
+
+pub use error::{Error, Problem};

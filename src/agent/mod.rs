@@ -1,0 +1,3 @@
+pub mod call;
+pub mod protocol;
+pub mod reply;
