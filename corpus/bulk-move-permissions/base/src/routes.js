@@ -1,0 +1,7 @@
+import { moveDocument, readDocument } from "./documents.js";
+
+/** `user` comes from the verified session; `body` is the client's JSON object. */
+export const routes = {
+  "documents.read": (db, { user, body }) => readDocument(db, user, body.id),
+  "documents.move": (db, { user, body }) => moveDocument(db, user, body.id, body.folderId),
+};
