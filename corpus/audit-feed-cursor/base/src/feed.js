@@ -1,0 +1,3 @@
+export function listEvents(trail, accountId) {
+  return { events: trail.forAccount(accountId).sort((a, b) => b.at - a.at) };
+}

@@ -1,0 +1,16 @@
+import { BadRequest } from "./errors.js";
+
+export function encodeCursor({ at }) {
+  return Buffer.from(JSON.stringify({ at })).toString("base64url");
+}
+
+export function decodeCursor(text) {
+  let position;
+  try {
+    position = JSON.parse(Buffer.from(text, "base64url").toString());
+  } catch {
+    throw new BadRequest("invalid cursor");
+  }
+  if (!Number.isSafeInteger(position?.at)) throw new BadRequest("invalid cursor");
+  return position;
+}
