@@ -1,0 +1,7 @@
+//! Receives sensor readings over a radio link that may drop, repeat and reorder them.
+
+mod link;
+mod packet;
+
+pub use link::Link;
+pub use packet::Packet;

@@ -1,0 +1,17 @@
+use crate::window::Window;
+use crate::Packet;
+
+/// One session with one sensor. A restart, or 1000 packets' worth of silence, ends the session.
+#[derive(Default)]
+pub struct Link {
+    pub dropped: u64,
+    window: Window,
+}
+
+impl Link {
+    pub fn receive(&mut self, datagram: &[u8]) -> Option<Packet> {
+        let packet = Packet::parse(datagram).filter(|packet| self.window.admit(packet.sequence));
+        self.dropped += u64::from(packet.is_none());
+        packet
+    }
+}
