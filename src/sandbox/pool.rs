@@ -1,0 +1,118 @@
+//! The idle keepers, and the exchange with one of them.
+
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::Child;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+
+use super::order::{self, Lengths, Order, Parts};
+use super::{End, Finished, helper};
+
+/// How long a keeper may take to clear up before it counts as stuck.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Pool {
+    staging: PathBuf,
+    idle: Mutex<Vec<Keeper>>,
+}
+
+impl Pool {
+    pub fn new(staging: PathBuf) -> Pool {
+        Pool { staging, idle: Mutex::default() }
+    }
+
+    pub async fn run(&self, order: &Order, stdin: &[u8]) -> io::Result<Finished> {
+        let message = order::encode_order(order, stdin)?;
+        let keeper = self.take()?;
+        let started = Instant::now();
+        let end = match keeper.exchange(&message, order.timeout.saturating_add(PATIENCE)).await {
+            Ok(parts) => {
+                self.idle().push(keeper);
+                return order::decode_result(parts);
+            }
+            Err(error) => match error.kind() {
+                io::ErrorKind::TimedOut => {
+                    keeper.kill();
+                    End::TimedOut
+                }
+                // The keeper was killed, which kills its job.
+                io::ErrorKind::UnexpectedEof => End::Signalled(Signal::KILL.as_raw()),
+                _ => return Err(error),
+            },
+        };
+        Ok(Finished { elapsed: started.elapsed(), ..Finished::without_output(end) })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Keeper>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take(&self) -> io::Result<Keeper> {
+        loop {
+            let Some(mut keeper) = self.idle().pop() else { break };
+            if matches!(keeper.process.try_wait(), Ok(None)) {
+                return Ok(keeper);
+            }
+        }
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_nonblocking(true)?;
+        let process = helper::command(helper::KEEPER)?
+            .arg(&self.staging)
+            .stdin(OwnedFd::from(theirs))
+            .spawn()
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot start a sandbox helper: {error}")))?;
+        Ok(Keeper { socket, process })
+    }
+}
+
+struct Keeper {
+    socket: UnixStream,
+    process: Child,
+}
+
+impl Keeper {
+    async fn exchange(&self, message: &[u8], limit: Duration) -> io::Result<Parts> {
+        // Registered anew each time, so that a keeper outlives the runtime that started it.
+        let socket = UnixStream::from(self.socket.as_fd().try_clone_to_owned()?);
+        let sent = match rustix::io::write(&socket, message) {
+            Err(rustix::io::Errno::AGAIN) => 0,
+            written => written?,
+        };
+        let mut socket = BufReader::new(tokio::net::UnixStream::from_std(socket)?);
+        let mut lengths = Lengths::default();
+        let answered = async {
+            socket.write_all(&message[sent..]).await?;
+            socket.read_exact(lengths.as_flattened_mut()).await
+        };
+        tokio::time::timeout(limit, answered).await??;
+        let mut parts = order::empty_parts(lengths);
+        for part in &mut parts {
+            socket.read_exact(part).await?;
+        }
+        Ok(parts)
+    }
+
+    fn kill(mut self) {
+        let _ = self.process.kill();
+    }
+}
+
+impl Drop for Keeper {
+    /// Hangs up, and waits until the keeper has ended its job: the caller is about to remove the
+    /// job's folders.
+    fn drop(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Write);
+        let _ = self.socket.set_nonblocking(false);
+        let _ = self.socket.set_read_timeout(Some(PATIENCE));
+        let _ = self.socket.read_to_end(&mut Vec::new());
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
