@@ -5,8 +5,10 @@ mod digest;
 mod error;
 mod input;
 mod limits;
+mod matcher;
 mod names;
 mod packet;
+mod text;
 mod tree;
 mod yaml;
 

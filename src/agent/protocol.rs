@@ -319,7 +319,7 @@ fn empty_if_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from:
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
-fn text_or_number<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+pub fn text_or_number<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
     match serde_json::Value::deserialize(from)? {
         serde_json::Value::String(text) => Ok(text),
         serde_json::Value::Number(number) => Ok(number.to_string()),

@@ -1,0 +1,204 @@
+//! The units that get compared: a target's wordings, and the claims within a finding.
+
+use std::ops::Range;
+
+use super::Target;
+use super::lexicon::Lexicon;
+use super::prose::Prose;
+use super::reading::{Clause, Given, Mention, Polarity, Reading, Stance};
+use crate::agent::protocol::Finding;
+use crate::text::{self, Term, Terms};
+
+/// A finding with no more content words than this is read as a whole, like those that the model is
+/// fitted on. A longer one is also read in runs of clauses of up to this size.
+const MOST_MENTIONS: usize = 48;
+/// A run with fewer content words is too little of a long finding to speak for it.
+const FEWEST_MENTIONS: usize = 14;
+const MOST_CLAUSES: usize = 6;
+/// Words count as a pair when they are at most this far apart.
+const PAIR_REACH: usize = 3;
+
+/// The terms of some clauses.
+#[derive(Debug)]
+pub struct Content {
+    pub prose: Terms,
+    pub all: Terms,
+    pub pairs: Terms,
+    pub names: Terms,
+    pub faults: Terms,
+}
+
+impl Content {
+    fn of<'a>(clauses: impl Iterator<Item = &'a Clause> + Clone, place: &Terms, lexicon: &Lexicon) -> Content {
+        let mentions: Vec<&Mention> = clauses.clone().flat_map(|clause| &clause.mentions).collect();
+        let prose: Terms = mentions.iter().filter(|m| m.prose).map(|m| m.term).collect();
+        let pairs = (1..=PAIR_REACH).flat_map(|gap| mentions.iter().zip(mentions.iter().skip(gap)));
+        let pairs = pairs.filter(|(a, b)| a.term != b.term && !(a.copied && b.copied));
+        Content {
+            all: mentions.iter().map(|m| m.term).chain(place.iter()).collect(),
+            pairs: pairs.map(|(a, b)| a.term.min(b.term).then(a.term.max(b.term))).collect(),
+            names: clauses.flat_map(|clause| clause.names.iter().copied()).collect(),
+            faults: prose.iter().filter_map(|term| lexicon.fault_kind(term)).collect(),
+            prose,
+        }
+    }
+}
+
+/// One way of stating a target.
+#[derive(Debug)]
+pub struct Wording {
+    pub content: Content,
+    pub reading: Reading,
+}
+
+impl Wording {
+    fn new(text: &str, lexicon: &Lexicon) -> Wording {
+        let reading = Reading::new(text, lexicon, None);
+        let content = Content::of(reading.clauses.iter(), &Terms::default(), lexicon);
+        Wording { content, reading }
+    }
+}
+
+/// A target, read once for all the findings that it will meet.
+#[derive(Debug)]
+pub struct Sought {
+    /// The key's wordings, then the accepted precedents.
+    pub wordings: Vec<Wording>,
+    pub rejected: Vec<Wording>,
+    /// All the wordings together.
+    pub content: Content,
+    /// Prose terms that say what is wrong, rather than where or merely that something is.
+    pub substance: Terms,
+    pub files: Vec<Vec<String>>,
+    pub symbols: Terms,
+    /// Whether it is itself about names, comments or style.
+    pub nitpick: bool,
+    pub foreign: bool,
+}
+
+impl Sought {
+    pub fn new(target: &Target, lexicon: &Lexicon) -> Sought {
+        let read = |text: &String| Wording::new(text, lexicon);
+        let wordings: Vec<Wording> = target.wordings.iter().chain(&target.accepted).map(read).collect();
+        let clauses = wordings.iter().flat_map(|wording| &wording.reading.clauses);
+        let content = Content::of(clauses.clone(), &Terms::default(), lexicon);
+        let place = terms_of(&target.symbols.join(" "), lexicon);
+        Sought {
+            substance: content.prose.without(&place).without(&lexicon.vague),
+            content,
+            rejected: target.rejected.iter().map(read).collect(),
+            files: target.files.iter().map(|file| path_parts(file)).collect(),
+            symbols: target.symbols.iter().filter_map(|symbol| name_of(symbol, lexicon)).collect(),
+            nitpick: clauses.clone().any(|clause| clause.stance == Stance::Nitpicks),
+            foreign: wordings.iter().all(|wording| wording.reading.prose == Prose::Foreign) && !wordings.is_empty(),
+            wordings,
+        }
+    }
+}
+
+/// A run of a finding's clauses, scored as one statement.
+#[derive(Debug)]
+pub struct Claim {
+    pub clauses: Range<usize>,
+    pub content: Content,
+    /// Whether it takes in clauses that clear the code, nitpick or reassure.
+    pub guarded: bool,
+    /// A mere piece of the finding, which counts only if the rest is about another target.
+    pub fragment: bool,
+}
+
+/// A finding, read once for all the targets.
+#[derive(Debug)]
+pub struct Stated {
+    pub reading: Reading,
+    pub claims: Vec<Claim>,
+    /// Everything that it says in its own words.
+    pub content: Content,
+    pub file: Option<Vec<String>>,
+    pub symbol: Option<Term>,
+}
+
+impl Stated {
+    pub fn new(finding: &Finding, lexicon: &Lexicon, given: &Given) -> Stated {
+        let mut reading = Reading::new(&finding.text, lexicon, Some(given));
+        for (part, describes) in [(&finding.trigger, true), (&finding.consequence, true), (&finding.contract, false)] {
+            let Some(part) = part else { continue };
+            for mut clause in Reading::new(part, lexicon, Some(given)).clauses {
+                // A contract says what ought to hold, which denies nothing.
+                if !describes && clause.stance != Stance::Echoes {
+                    clause.stance = Stance::Asserts;
+                    clause.dismisses = false;
+                    clause.mentions.iter_mut().for_each(|mention| mention.polarity = Polarity::Open);
+                }
+                reading.clauses.push(clause);
+            }
+        }
+        reading.clauses.retain(|clause| clause.stance != Stance::Echoes);
+
+        let place = terms_of(finding.symbol.as_deref().unwrap_or_default(), lexicon);
+        let clauses = &reading.clauses;
+        let mut claims = Vec::new();
+        for (range, fragment) in runs(clauses) {
+            let run = clauses[range.clone()].iter();
+            let plain = run.clone().filter(|clause| clause.stance == Stance::Asserts);
+            let guarded = plain.clone().count() < range.len();
+            let mut claim =
+                |content, guarded| claims.push(Claim { clauses: range.clone(), content, guarded, fragment });
+            if guarded && plain.clone().next().is_some() {
+                claim(Content::of(plain, &place, lexicon), false);
+            }
+            claim(Content::of(run, &place, lexicon), guarded);
+        }
+        Stated {
+            content: Content::of(clauses.iter(), &place, lexicon),
+            claims,
+            file: finding.file.as_deref().map(path_parts).filter(|parts| !parts.is_empty()),
+            symbol: finding.symbol.as_deref().and_then(|symbol| name_of(symbol, lexicon)),
+            reading,
+        }
+    }
+
+    /// Whether it names one of a target's symbols, in its prose or in its `symbol` field.
+    pub fn names(&self, target: &Sought) -> bool {
+        let named = |symbol| {
+            self.symbol == Some(symbol) || self.content.names.contains(symbol) || self.content.all.contains(symbol)
+        };
+        target.symbols.iter().any(named)
+    }
+
+    /// The clauses whose words a claim holds.
+    pub fn clauses_of<'a>(&'a self, claim: &'a Claim) -> impl Iterator<Item = &'a Clause> + Clone {
+        let run = self.reading.clauses[claim.clauses.clone()].iter();
+        run.filter(|clause| claim.guarded || clause.stance == Stance::Asserts)
+    }
+}
+
+/// The runs of clauses worth scoring, and whether each is a fragment.
+fn runs(clauses: &[Clause]) -> Vec<(Range<usize>, bool)> {
+    let size = |run: &Range<usize>| -> usize { clauses[run.clone()].iter().map(|clause| clause.mentions.len()).sum() };
+    let whole = 0..clauses.len();
+    let short = size(&whole) <= MOST_MENTIONS;
+    let parts = (0..clauses.len())
+        .flat_map(|start| (start + 1..=clauses.len().min(start + MOST_CLAUSES)).map(move |end| start..end))
+        .filter(|run| *run != whole && (run.len() == 1 || size(run) <= MOST_MENTIONS))
+        .map(|run| (run.clone(), short || size(&run) < FEWEST_MENTIONS));
+    parts.chain([(whole.clone(), false)]).collect()
+}
+
+pub fn terms_of(text: &str, lexicon: &Lexicon) -> Terms {
+    text::words(text).iter().filter_map(|word| lexicon.meaning(word)).collect()
+}
+
+/// The last part of `Class.method()` or `module::function`, as prose would yield it.
+fn name_of(symbol: &str, lexicon: &Lexicon) -> Option<Term> {
+    let path = symbol.split('(').next()?;
+    let last = path.rsplit(['.', ':', '#', '/']).find(|part| !part.is_empty())?;
+    lexicon.meaning(&text::words(last).concat())
+}
+
+/// A path's folders and name, without a trailing `:line`.
+fn path_parts(path: &str) -> Vec<String> {
+    let path = path.trim().trim_end_matches(|c: char| c == ':' || c == '-' || c.is_ascii_digit());
+    let parts = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    parts.map(str::to_lowercase).collect()
+}

@@ -1,0 +1,191 @@
+//! Turning scores into decisions: precedents, thresholds, doubts, and the contest between targets.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+use super::claims::{self, Sought, Stated, Wording};
+use super::doubts::{Doubt, Pair};
+use super::lexicon::Lexicon;
+use super::model::{Features, Weights};
+use super::profile::Thresholds;
+use super::prose::Prose;
+use super::reading::{Given, Stance};
+use super::score::{self, Best, Scored};
+use super::{Decision, LIKELY, Match, Target};
+use crate::agent::protocol::Finding;
+use crate::text::Terms;
+
+const LONGEST_EXCERPT: usize = 200;
+
+/// A grader made ready for one case.
+#[derive(Debug)]
+pub struct Matcher {
+    lexicon: Arc<Lexicon>,
+    model: Model,
+    targets: Vec<Sought>,
+    given: Given,
+    task: Terms,
+}
+
+/// The fitted part of a profile.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Model {
+    pub weights: Weights,
+    pub thresholds: Thresholds,
+}
+
+impl Matcher {
+    pub(super) fn new(
+        lexicon: Arc<Lexicon>,
+        model: Model,
+        targets: &[Target],
+        task: &[&str],
+        shown: &[&str],
+    ) -> Matcher {
+        Matcher {
+            targets: targets.iter().map(|target| Sought::new(target, &lexicon)).collect(),
+            given: Given::new(task, shown),
+            task: claims::terms_of(&task.join("\n"), &lexicon),
+            lexicon,
+            model,
+        }
+    }
+
+    /// The decision for each pair, as `[target][finding]`.
+    ///
+    /// A finding is decided without regard to the others, so their order cannot matter and
+    /// duplicates all match.
+    pub fn compare(&self, findings: &[Finding]) -> Vec<Vec<Match>> {
+        self.compare_by(&self.model, findings.iter().map(|finding| self.read(finding)))
+    }
+
+    pub(super) fn read(&self, finding: &Finding) -> Stated {
+        Stated::new(finding, &self.lexicon, &self.given)
+    }
+
+    pub(super) fn compare_by(
+        &self,
+        model: &Model,
+        findings: impl Iterator<Item = impl Borrow<Stated>>,
+    ) -> Vec<Vec<Match>> {
+        let mut rows = vec![Vec::new(); self.targets.len()];
+        for finding in findings {
+            for (row, decided) in rows.iter_mut().zip(self.column(model, finding.borrow())) {
+                row.push(decided);
+            }
+        }
+        rows
+    }
+
+    /// For each target, the features of the likeliest claim in any of the findings.
+    pub(super) fn likeliest(&self, weights: &Weights, findings: &[Stated]) -> Vec<Option<Features>> {
+        let mut likeliest: Vec<Option<Scored>> = vec![None; self.targets.len()];
+        for finding in findings {
+            for (held, best) in likeliest.iter_mut().zip(score::best_claims(&self.targets, finding, weights)) {
+                let both = held.iter().copied().chain(best.asserted);
+                *held = both.max_by(|a, b| a.probability.total_cmp(&b.probability));
+            }
+        }
+        likeliest.iter().map(|scored| scored.map(|scored| scored.features)).collect()
+    }
+
+    fn column(&self, model: &Model, finding: &Stated) -> Vec<Match> {
+        let best = score::best_claims(&self.targets, finding, &model.weights);
+        let decide = |(target, best)| {
+            self.settled(target, finding).unwrap_or_else(|| self.weigh(target, finding, best, model.thresholds))
+        };
+        let alone: Vec<Match> = self.targets.iter().zip(&best).map(decide).collect();
+        let loses = |index: usize| {
+            (0..alone.len()).any(|rival| {
+                rival != index
+                    && alone[rival].decision == Decision::Yes
+                    && alone[rival].probability >= alone[index].probability
+                    && !stands_apart(&best[index], &best[rival], &self.targets[rival])
+            })
+        };
+        let contest = |(index, decided): (usize, &Match)| {
+            if decided.decision == Decision::Yes && decided.probability < 1.0 && loses(index) {
+                Match::new(Decision::Unsure, decided.probability, "fits another defect or remark at least as well")
+            } else {
+                decided.clone()
+            }
+        };
+        alone.iter().enumerate().map(contest).collect()
+    }
+
+    /// The decision, if it needs no model.
+    fn settled(&self, target: &Sought, finding: &Stated) -> Option<Match> {
+        let print = finding.reading.fingerprint;
+        let among =
+            |wordings: &[Wording]| print.is_some() && wordings.iter().any(|known| known.reading.fingerprint == print);
+        Some(if among(&target.rejected) {
+            Match::new(Decision::No, 0.0, "the same text was ruled not to match")
+        } else if finding.reading.clauses.is_empty() {
+            Match::new(Decision::No, 0.0, "says nothing beyond what the reviewer was shown")
+        } else if among(&target.wordings) {
+            Match::new(Decision::Yes, 1.0, "the same text as the key or an accepted finding")
+        } else {
+            return None;
+        })
+    }
+
+    fn weigh(&self, target: &Sought, finding: &Stated, best: &Best, thresholds: Thresholds) -> Match {
+        let probability = best.asserted.map_or(0.0, |scored| scored.probability);
+        if target.foreign || finding.reading.prose == Prose::Foreign {
+            return Match::new(Decision::Unsure, probability, "not in English, which is all that the matcher reads");
+        }
+        if let Some(scored) = best.asserted.filter(|_| probability >= thresholds.missed) {
+            let pair = Pair { target, finding, scored, lexicon: &self.lexicon, task: &self.task };
+            let quoted = excerpt(finding, &scored);
+            return match pair.doubt() {
+                None if probability >= thresholds.found => Match::new(Decision::Yes, probability, quoted),
+                None => Match::new(Decision::Unsure, probability, format!("partly alike: {quoted}")),
+                Some(doubt) => {
+                    // Shared words are what a denial would have, so they are no sign of a match.
+                    let denies = matches!(doubt, Doubt::TakenBack | Doubt::OpensHarmlessly | Doubt::NearRejected);
+                    let probability = if denies { probability * LIKELY / 2.0 } else { probability };
+                    Match::new(Decision::Unsure, probability, format!("{}: {quoted}", doubt.explanation()))
+                }
+            };
+        }
+        if let Some(scored) = best.guarded {
+            let only_reassures = finding
+                .clauses_of(scored.claim)
+                .all(|clause| matches!(clause.stance, Stance::Asserts | Stance::Reassures));
+            if scored.probability >= if only_reassures { thresholds.missed } else { LIKELY } {
+                let reason = format!("reads as a denial or a nitpick: {}", excerpt(finding, &scored));
+                return Match::new(Decision::Unsure, probability, reason);
+            }
+        }
+        let on_topic = |scored: Scored| target.substance.shared(&scored.claim.content.prose) > 0;
+        if finding.names(target) && best.asserted.is_some_and(on_topic) {
+            return Match::new(Decision::Unsure, probability, "names the right symbol, in other words than the key's");
+        }
+        Match::new(Decision::No, probability, "asserts too little of what the key states")
+    }
+}
+
+/// Whether a finding states a target in its own right, beside a rival that it states better.
+fn stands_apart(own: &Best, rival: &Best, rival_target: &Sought) -> bool {
+    let (Some(own), Some(rival)) = (own.asserted, rival.asserted) else {
+        return false;
+    };
+    let (here, there) = (&own.claim.clauses, &rival.claim.clauses);
+    let distinctive = own.wording.content.all.without(&rival_target.content.all);
+    here.end <= there.start || there.end <= here.start || distinctive.covered_by(&own.claim.content.all) >= 0.5
+}
+
+/// The claim from the clause that shares most with the wording, cut short.
+fn excerpt(finding: &Stated, scored: &Scored) -> String {
+    let mut text = String::new();
+    for clause in finding.clauses_of(scored.claim) {
+        let relevant = clause.mentions.iter().any(|mention| scored.wording.content.all.contains(mention.term));
+        if text.len() <= LONGEST_EXCERPT * 4 && (relevant || !text.is_empty()) {
+            text.push_str(&clause.source);
+            text.push(' ');
+        }
+    }
+    let mut letters = text.trim_end().chars();
+    let kept: String = letters.by_ref().take(LONGEST_EXCERPT).collect();
+    format!("\"{kept}{}\"", if letters.next().is_some() { "…" } else { "" })
+}

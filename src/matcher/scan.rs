@@ -1,0 +1,180 @@
+//! Cutting a text into clauses and words, and telling code from prose.
+
+use crate::text::{self, Term};
+
+/// A clause with no punctuation in sight is cut here, so that no claim grows without bound.
+const LONGEST_CLAUSE: usize = 80;
+
+#[derive(Debug)]
+pub struct Word {
+    pub text: String,
+    pub exact: Term,
+    /// Part of an identifier, a path or a fenced block.
+    pub code: bool,
+    /// Follows a comma, bracket or dash.
+    pub after_pause: bool,
+    /// Was written with letters that English lacks.
+    pub exotic: bool,
+}
+
+/// A sentence, or the part of one between colons, semicolons, dashes and words such as "but".
+#[derive(Debug, Default)]
+pub struct Span {
+    pub source: String,
+    pub words: Vec<Word>,
+    /// Identifiers of several words, each joined up in lower case.
+    pub names: Vec<String>,
+    /// Opens with a word such as "but".
+    pub turns: bool,
+}
+
+pub fn spans(text: &str) -> Vec<Span> {
+    let mut scanner = Scanner::default();
+    let mut fenced = false;
+    for line in text.lines().map(str::trim) {
+        // A fence that opens and closes on one line is inline code.
+        let fence = line.starts_with("```") && line.matches("```").count() == 1;
+        if fence || line.is_empty() || line.starts_with(['-', '*', '#', '>', '•']) {
+            scanner.end_span();
+        }
+        if fence {
+            fenced = !fenced;
+            continue;
+        }
+        for chunk in line.split_whitespace() {
+            scanner.read(chunk, fenced);
+        }
+    }
+    scanner.end_span();
+    scanner.done
+}
+
+#[derive(Default)]
+struct Scanner {
+    done: Vec<Span>,
+    open: Span,
+    paused: bool,
+    exotic: bool,
+}
+
+impl Scanner {
+    fn end_span(&mut self) {
+        let span = std::mem::take(&mut self.open);
+        if !span.words.is_empty() {
+            self.done.push(span);
+        }
+    }
+
+    /// Reads one run of characters between spaces.
+    fn read(&mut self, written: &str, fenced: bool) {
+        let chunk = &*text::fold(written);
+        self.exotic = written.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
+        let bare = chunk.trim_matches(|c: char| !c.is_alphanumeric());
+        let turns = ["but", "however", "whereas", "although", "though", "yet"];
+        if !fenced && turns.iter().any(|turn| bare.eq_ignore_ascii_case(turn)) {
+            self.end_span();
+            self.open.turns = true;
+        } else if !fenced && matches!(chunk, "-" | "--" | "–" | "—") {
+            return self.end_span();
+        }
+        if !self.open.source.is_empty() {
+            self.open.source.push(' ');
+        }
+        self.open.source.push_str(written);
+        self.paused |= bare.is_empty() || chunk.starts_with('(');
+
+        let in_token = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '\'' | '’');
+        for piece in chunk.split_inclusive(|c| !in_token(c)) {
+            let token = piece.trim_matches(|c: char| !c.is_alphanumeric());
+            self.read_token(token, fenced || piece.ends_with('('));
+            self.paused |= piece.ends_with([',', ':', ')', '—']);
+            if self.open.words.len() >= LONGEST_CLAUSE {
+                self.end_span();
+            }
+        }
+
+        let closed = chunk.trim_end_matches(['"', '\'', '”', '’', ')', '*']);
+        let abbreviated = matches!(bare, "e.g" | "i.e" | "vs" | "etc") || closed.ends_with("..");
+        let stops = closed.ends_with(['.', '!', '?', ';', ':', '。']) && !abbreviated;
+        if stops && !fenced && !bare.is_empty() {
+            self.end_span();
+        }
+    }
+
+    fn read_token(&mut self, token: &str, code: bool) {
+        if let Some(verb) = negated_verb(token) {
+            self.push(verb, code);
+            self.push("not".into(), code);
+            return;
+        }
+        for part in token.split(['\'', '’']) {
+            let dotted = part.contains('.');
+            for segment in part.split('.') {
+                let words = text::words(segment);
+                let compound = words.len() > 1;
+                if compound {
+                    self.open.names.push(words.concat());
+                }
+                for word in words {
+                    self.push(word, code || dotted || compound);
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, text: String, code: bool) {
+        self.open.words.push(Word {
+            exact: Term::exact(&text),
+            text,
+            code,
+            exotic: self.exotic,
+            after_pause: std::mem::take(&mut self.paused),
+        });
+    }
+}
+
+/// The verb of "doesn't", "won't" or "cannot".
+fn negated_verb(token: &str) -> Option<String> {
+    if !token.ends_with(['t', 'T']) {
+        return None;
+    }
+    let token = token.to_lowercase().replace('’', "'");
+    let verb = match token.as_str() {
+        "cannot" | "can't" => "can",
+        "won't" => "will",
+        other => other.strip_suffix("n't")?,
+    };
+    Some(verb.to_owned())
+}
+
+/// Every word of `text` as [`spans`] spells it, rejoined, to compare copies on equal terms.
+pub fn spelled_out(text: &str) -> std::borrow::Cow<'_, str> {
+    let forms = [("can't", "can not"), ("cannot", "can not"), ("won't", "will not"), ("n't", " not"), ("n’t", " not")];
+    forms.iter().fold(
+        text.into(),
+        |text, (short, long)| {
+            if text.contains(short) { text.replace(short, long).into() } else { text }
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clauses_end_at_stops_turns_and_list_items_but_not_in_code() {
+        let text = "It calls a.b(), e.g. twice; fine\nso far, but slow.\n- One\n```js\nx(); y();\n```";
+        let sources: Vec<String> = spans(text).into_iter().map(|span| span.source).collect();
+        assert_eq!(sources, ["It calls a.b(), e.g. twice;", "fine so far,", "but slow.", "- One", "x(); y();"]);
+    }
+
+    #[test]
+    fn identifiers_are_code_and_contractions_are_spelled_out() {
+        let spans = spans("`caseIds` doesn’t read ids.js");
+        let words = spans[0].words.iter();
+        let shown: Vec<String> = words.map(|w| format!("{}{}", w.text, if w.code { "*" } else { "" })).collect();
+        assert_eq!(shown.join(" "), "case* ids* does not read ids* js*");
+        assert_eq!(spans[0].names, ["caseids"]);
+    }
+}
