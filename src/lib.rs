@@ -8,8 +8,10 @@ mod limits;
 mod matcher;
 mod names;
 mod packet;
+mod sandbox;
 mod text;
 mod tree;
 mod yaml;
 
 pub use error::{Error, Problem};
+pub use sandbox::helper_main;
