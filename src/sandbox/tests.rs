@@ -103,6 +103,12 @@ async fn a_status_a_signal_and_a_failure_to_start_are_told_apart() {
 }
 
 #[tokio::test]
+async fn a_sandbox_is_opened_and_used_from_any_task() {
+    let task = tokio::spawn(async { plain(&[Isolation::None]).await.remove(0).prints("echo ran").await });
+    assert_eq!(task.await.unwrap(), "ran\n");
+}
+
+#[tokio::test]
 async fn input_larger_than_a_pipe_arrives_unchanged_or_may_be_ignored() {
     let input: Vec<u8> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
     for bench in plain(ALL).await {

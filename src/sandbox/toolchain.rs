@@ -14,7 +14,7 @@ use super::paths::{self, name};
 /// mise, and conda.
 const INSTALLATIONS: [&str; 4] = ["versions", "toolchains", "installs", "envs"];
 /// The parts of any other installation. Its remainder may be somebody's project.
-const PARTS: [&str; 8] = ["bin", "lib", "lib64", "libexec", "include", "conf", "pkg", "pyvenv.cfg"];
+const PARTS: [&str; 7] = ["bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg"];
 
 /// A program that the user's shell would run.
 pub struct Program {
@@ -162,11 +162,14 @@ fn installation(file: &Path) -> Vec<PathBuf> {
         let libraries = paths::entries(&prefix.join("lib")).into_iter();
         return libraries.filter(|library| is_python(name(file)) && name(library).contains("python")).collect();
     }
-    if prefix.ancestors().skip(1).take(2).any(|folder| INSTALLATIONS.contains(&name(folder))) {
+    let is_managed = prefix.ancestors().skip(1).take(2).any(|folder| INSTALLATIONS.contains(&name(folder)));
+    let is_go = prefix.join("pkg/tool").is_dir() && prefix.join("src/runtime").is_dir();
+    if is_managed || is_go {
         vec![prefix.to_owned()]
-    } else if interpreter(file).is_none() {
-        parts(prefix)
-    } else {
+    } else if interpreter(file).is_some() || prefix.join(".git").exists() {
+        // A project's own `bin`: its `lib` could be the very code under review, already repaired.
         Vec::new()
+    } else {
+        parts(prefix)
     }
 }

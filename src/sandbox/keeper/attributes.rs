@@ -14,6 +14,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use libc::c_long;
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
 use rustix::io::{Errno, Result};
 
@@ -76,9 +77,9 @@ impl Broker {
     /// Answers one request. Call it when the broker is readable.
     pub fn answer(&self) {
         // Older kernels would wait for a request even when every child is gone.
-        let mut pending = [rustix::event::PollFd::new(self, rustix::event::PollFlags::IN)];
-        let _ = rustix::event::poll(&mut pending, Some(&Timespec::default()));
-        if !pending[0].revents().contains(rustix::event::PollFlags::IN) {
+        let mut pending = [PollFd::new(self, PollFlags::IN)];
+        let _ = poll(&mut pending, Some(&Timespec::default()));
+        if !pending[0].revents().contains(PollFlags::IN) {
             return;
         }
         // SAFETY: the structure holds only numbers, and the kernel wants it zeroed.
@@ -159,7 +160,7 @@ impl Caller {
     }
 
     fn times(&self, address: u64) -> Result<Timestamps> {
-        let mut words = [0, UTIME_NOW as i64, 0, UTIME_NOW as i64].map(i64::to_ne_bytes);
+        let mut words = [0, UTIME_NOW as _, 0, UTIME_NOW as _].map(i64::to_ne_bytes);
         if address != 0 {
             self.read(address, words.as_flattened_mut())?;
         }

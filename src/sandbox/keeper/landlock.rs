@@ -1,14 +1,11 @@
 //! Confines a child with Landlock, no capabilities and the seccomp filter.
 
-#![expect(unsafe_code, reason = "system calls between `fork` and `exec`")]
+#![expect(unsafe_code, reason = "the `landlock` crate can neither tell the version nor apply a borrowed ruleset")]
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixDatagram;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::Command;
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
@@ -18,7 +15,6 @@ use rustix::net::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
-use super::attributes::Broker;
 use super::seccomp::Filter;
 use crate::sandbox::order::Rules;
 
@@ -27,31 +23,46 @@ const RIGHTS: ABI = ABI::V6;
 const FIRST_VERSION_WITH_TRUNCATE: libc::c_long = 3;
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
-/// A command that will confine itself when spawned.
-pub struct Confined {
+/// All that one child needs in order to confine itself.
+pub struct Domain {
+    ruleset: OwnedFd,
+    filter: Filter,
+    /// Carries the filter's listener from the child to the keeper.
+    sender: UnixDatagram,
     mailbox: UnixDatagram,
-    writable: Vec<PathBuf>,
 }
 
-pub fn confine(command: &mut Command, rules: &Rules) -> io::Result<Confined> {
-    let filter = Filter::new(version()? < FIRST_VERSION_WITH_TRUNCATE)?;
-    let ruleset =
-        ruleset(rules).map_err(io::Error::other)?.ok_or_else(|| io::Error::other("Landlock is not enforced"))?;
-    let (mailbox, sender) = UnixDatagram::pair()?;
-    let enter = move || {
+impl Domain {
+    pub fn new(rules: &Rules) -> io::Result<Domain> {
+        let filter = Filter::new(version()? < FIRST_VERSION_WITH_TRUNCATE)?;
+        let ruleset = ruleset(rules).map_err(io::Error::other)?;
+        let ruleset = ruleset.ok_or_else(|| io::Error::other("Landlock is not enforced"))?;
+        let (sender, mailbox) = UnixDatagram::pair()?;
+        Ok(Domain { ruleset, filter, sender, mailbox })
+    }
+
+    /// Confines the calling process for good.
+    pub fn enter(&self) -> io::Result<()> {
         // This also keeps root from regaining its capabilities at `exec`.
         rustix::thread::set_no_new_privs(true)?;
         let none = CapabilitySet::empty();
         rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
         // SAFETY: the call takes a descriptor, which is open, and flags.
-        if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) } != 0 {
+        if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.ruleset.as_raw_fd(), 0) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        filter.apply()?.map_or(Ok(()), |listener| send(&sender, &listener))
-    };
-    // SAFETY: a keeper has one thread, so the forked child holds no lock that it could wait on.
-    unsafe { command.pre_exec(enter) };
-    Ok(Confined { mailbox, writable: rules.write.clone() })
+        self.filter.apply()?.map_or(Ok(()), |listener| send(&self.sender, &listener))
+    }
+
+    /// Where the requests of a child that has entered arrive, if the kernel gave it such a place.
+    pub fn listener(&self) -> Option<OwnedFd> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let flags = RecvFlags::DONTWAIT | RecvFlags::CMSG_CLOEXEC;
+        rustix::net::recvmsg(&self.mailbox, &mut [IoSliceMut::new(&mut [0])], &mut control, flags).ok()?;
+        let RecvAncillaryMessage::ScmRights(mut descriptors) = control.drain().next()? else { return None };
+        descriptors.next()
+    }
 }
 
 fn version() -> io::Result<libc::c_long> {
@@ -84,16 +95,4 @@ fn send(socket: &UnixDatagram, descriptor: &OwnedFd) -> io::Result<()> {
     control.push(SendAncillaryMessage::ScmRights(&descriptors));
     rustix::net::sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty())?;
     Ok(())
-}
-
-impl Confined {
-    /// Call it once the command has started. `None` if the kernel could not give it a broker.
-    pub fn broker(self) -> Option<Broker> {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let mut control = RecvAncillaryBuffer::new(&mut space);
-        let flags = RecvFlags::DONTWAIT | RecvFlags::CMSG_CLOEXEC;
-        rustix::net::recvmsg(&self.mailbox, &mut [IoSliceMut::new(&mut [0])], &mut control, flags).ok()?;
-        let RecvAncillaryMessage::ScmRights(mut descriptors) = control.drain().next()? else { return None };
-        Some(Broker::new(descriptors.next()?, &self.writable))
-    }
 }

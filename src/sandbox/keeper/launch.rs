@@ -2,17 +2,16 @@
 
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal};
 use serde::Deserialize;
 
+use super::spawn::spawn;
 use super::streams::ChildEnds;
 #[cfg(target_os = "linux")]
-use super::{attributes::Broker, landlock, relay};
+use super::{attributes::Broker, landlock::Domain, relay};
 use crate::sandbox::End;
 use crate::sandbox::order::{Confinement, Order};
 
@@ -33,67 +32,53 @@ struct Status {
     exit_code: Option<i32>,
 }
 
-pub fn start(order: &Order, (stdin, stdout, stderr): ChildEnds) -> io::Result<Launched> {
+pub fn start(order: &Order, ends: ChildEnds) -> io::Result<Launched> {
     let (program, arguments) = order.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = Command::new(program);
-    command.env_clear().envs(&order.env).current_dir(&order.folder).stdin(stdin).stdout(stdout).stderr(stderr);
-    detach(&mut command);
-
-    let (mut status, mut gateway) = (None, None);
-    // These stay open here until the child has its copies.
-    let (status_end, hold_end);
-    if let Confinement::Bubblewrap { gateway: socket } = &order.confinement {
-        let reader;
-        (reader, status_end) = io::pipe()?;
-        pass(&mut command, "--json-status-fd", status_end.as_fd())?;
-        status = Some(BufReader::new(reader));
-        if let Some(socket) = socket {
-            let writer;
-            (hold_end, writer) = io::pipe()?;
-            pass(&mut command, "--block-fd", hold_end.as_fd())?;
-            gateway = Some((socket.clone(), writer));
+    let failed = |error: io::Error| io::Error::other(format!("cannot run `{program}`: {error}"));
+    match &order.confinement {
+        Confinement::None => Ok(Launched::new(spawn(&order.command, order, ends, || Ok(())).map_err(failed)?)),
+        Confinement::Bubblewrap { gateway } => {
+            let mut command = vec![program.clone()];
+            let (status, status_end) = io::pipe()?;
+            command.extend(pass("--json-status-fd", status_end.as_fd())?);
+            let hold = gateway.as_ref().map(|_| io::pipe()).transpose()?;
+            if let Some((hold_end, _)) = &hold {
+                command.extend(pass("--block-fd", hold_end.as_fd())?);
+            }
+            command.extend_from_slice(arguments);
+            let process = spawn(&command, order, ends, || Ok(())).map_err(failed)?;
+            let gateway = gateway.clone().zip(hold.map(|(_, hold)| hold));
+            Ok(Launched { status: Some(BufReader::new(status)), gateway, ..Launched::new(process) })
         }
-    }
-    #[cfg(target_os = "linux")]
-    let confined = match &order.confinement {
-        Confinement::Landlock(rules) => Some(landlock::confine(&mut command, rules)?),
-        _ => None,
-    };
-
-    let child = command
-        .args(arguments)
-        .spawn()
-        .map_err(|error| io::Error::other(format!("cannot run `{program}`: {error}")))?;
-    Ok(Launched {
-        process: Pid::from_child(&child),
-        status,
-        gateway,
         #[cfg(target_os = "linux")]
-        broker: confined.and_then(landlock::Confined::broker),
-    })
-}
-
-fn pass(command: &mut Command, option: &str, descriptor: BorrowedFd<'_>) -> io::Result<()> {
-    fcntl_setfd(descriptor, FdFlags::empty())?;
-    command.arg(option).arg(descriptor.as_raw_fd().to_string());
-    Ok(())
-}
-
-/// Gives the child a session with no terminal, and has it die even if its keeper is killed.
-#[expect(unsafe_code, reason = "running code between `fork` and `exec`")]
-fn detach(command: &mut Command) {
-    // SAFETY: a keeper has one thread, so the forked child holds no lock that it could wait on.
-    unsafe {
-        command.pre_exec(|| {
-            rustix::process::setsid()?;
-            #[cfg(target_os = "linux")]
-            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-            Ok(())
-        });
+        Confinement::Landlock(rules) => {
+            let domain = Domain::new(rules)?;
+            let process = spawn(&order.command, order, ends, || domain.enter()).map_err(failed)?;
+            let broker = domain.listener().map(|listener| Broker::new(listener, &rules.write));
+            Ok(Launched { broker, ..Launched::new(process) })
+        }
+        #[cfg(not(target_os = "linux"))]
+        Confinement::Landlock(_) => Err(io::ErrorKind::Unsupported.into()),
     }
+}
+
+/// Lets the next child inherit `descriptor`, and gives the arguments that tell it so.
+fn pass(option: &str, descriptor: BorrowedFd<'_>) -> io::Result<[String; 2]> {
+    fcntl_setfd(descriptor, FdFlags::empty())?;
+    Ok([option.to_owned(), descriptor.as_raw_fd().to_string()])
 }
 
 impl Launched {
+    fn new(process: Pid) -> Launched {
+        Launched {
+            process,
+            status: None,
+            gateway: None,
+            #[cfg(target_os = "linux")]
+            broker: None,
+        }
+    }
+
     fn statuses(&mut self) -> impl Iterator<Item = Status> {
         let lines = self.status.iter_mut().flat_map(|status| status.lines().map_while(Result::ok));
         lines.filter_map(|line| serde_json::from_str(&line).ok())

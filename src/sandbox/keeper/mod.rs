@@ -1,6 +1,6 @@
 //! The keeper: a helper process that runs one job at a time and outlives none of it.
 //!
-//! Being small and single-threaded, it can fork cheaply and confine the child before `exec`. Being
+//! Being small and single-threaded, it can start a child cheaply and confine it before `exec`. Being
 //! a subreaper with one job, it knows that every orphan it inherits is that job's. It ends the job
 //! when its socket closes, which covers a dropped future and a killed parent alike.
 
@@ -14,6 +14,8 @@ mod reaper;
 pub mod relay;
 #[cfg(target_os = "linux")]
 mod seccomp;
+#[cfg_attr(not(target_os = "linux"), path = "spawn_portable.rs")]
+mod spawn;
 mod streams;
 
 use std::io::{self, BufReader, Write};
