@@ -12,10 +12,13 @@ use crate::error::Problem;
 
 const SYSTEM: [&str; 9] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store"];
 /// The rest of `/etc` holds secrets, and settings that would change how an agent behaves.
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 9] = [
     "/etc/alternatives",
     "/etc/ld.so.cache",
     "/etc/ssl/openssl.cnf",
+    "/etc/ssl/cert.pem",
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
     "/etc/pki/tls/openssl.cnf",
     "/etc/crypto-policies",
     "/etc/java",
@@ -61,10 +64,7 @@ impl View {
     pub fn new(grants: &Grants) -> Result<View, Problem> {
         let user_path = paths::search_path();
         let mut view = View { hidden: own_copies(&user_path), ..View::default() };
-        let versioned_settings = paths::entries(Path::new("/etc"))
-            .into_iter()
-            .filter(|path| ["java-", "python3."].iter().any(|start| paths::name(path).starts_with(start)));
-        for path in SYSTEM.iter().chain(&SETTINGS).map(PathBuf::from).chain(versioned_settings) {
+        for path in SYSTEM.iter().chain(&SETTINGS).map(PathBuf::from).chain(versioned_settings("java-")) {
             view.show(&path, Reason::System);
         }
         for path in &grants.read {
@@ -199,6 +199,7 @@ impl View {
             self.allow_around_hidden(path, &mut rules);
         }
         rules.read.extend(EXPECTED_SETTINGS.iter().map(PathBuf::from).filter(|path| path.exists()));
+        rules.read.extend(versioned_settings("python3."));
         rules
     }
 
@@ -216,6 +217,10 @@ impl View {
             }
         }
     }
+}
+
+fn versioned_settings(start: &str) -> impl Iterator<Item = PathBuf> {
+    paths::entries(Path::new("/etc")).into_iter().filter(move |path| paths::name(path).starts_with(start))
 }
 
 /// Our binary embeds the starter corpus with its keys, and cargo keeps this crate's source.
