@@ -8,18 +8,19 @@ format: 1
 
 # A pair is a match at a probability of `found` or more, no match below `missed`, and undecided between.
 thresholds:
-  found: 0.854
-  missed: 0.067
+  found: 0.724
+  missed: 0.1
 
 # The logistic model, written by `blindrun grader calibrate F.jsonl --fit OUT.yaml`. The numbers shipped
 # with blindrun were fitted on Martian's Code Review Bench (github.com/withmartian/code-review-benchmark,
 # commit 012d682, MIT licence): human-curated defects, model-labelled matches.
 weights:
-  bias: -5.324
-  prose: 10.867
-  margin: 4.966
-  pairs: 2.137
-  coverage: 3.355
+  bias: -5.223
+  prose: 6.13
+  statement: 5.071
+  symptoms: 1.603
+  coverage: 4.752
+  margin: 5.081
 
 # What a judge is told when it is asked about an undecided pair.
 rubric: |
@@ -49,7 +50,7 @@ language:
     use uses used using make makes making made cause causes causing caused lead leads leading result
     resulting potential potentially possible possibly likely consider please instead rather now currently
     still due e g eg ie etc re ll ve d m however although though whereas therefore thus hence actually
-    really simply even ever about whether means
+    really simply even ever never neither nothing about whether means
 
   # Words that any complaint might hold. Sharing them is not enough for a match.
   vague: >-
@@ -83,7 +84,7 @@ language:
     - collide collision clash conflict
     - duplicate twice double repeat again
     - same identical equal share reuse
-    - stale outdated obsolete old
+    - stale outdated obsolete
     - unused dead unreachable useless redundant unnecessary needless pointless superfluous
     - skip ignore bypass swallow overlook exclude
     - leak unreleased unclosed orphan
@@ -150,6 +151,11 @@ language:
     - inject injection
     - concatenate interpolate splice
 
+  # Words (and so their synonyms) for what goes wrong, as against where.
+  symptoms: >-
+    null crash race mismatch invert typo lose overwrite collide duplicate same stale unused skip leak expose
+    missing hang slow exceed empty mutate random hardcoded unsupported misleading inject async permission
+
   # Kinds of fault, each with the words (and so their synonyms) that name it.
   faults:
     null-value: null dereference
@@ -170,16 +176,21 @@ language:
   negations:
     - not|never|neither|nor|nothing|nobody
     - no longer?
-    - none of
+    - none of?
+
+  # What follows these is lacking.
+  absences:
+    - without|missing|absent|lack|lacks|lacking|omit|omits|omitted|omitting|forgets|forgot
+    - skip|skips|skipped|skipping|ignore|ignores|ignored|ignoring|bypass|bypasses|bypassing
+    - fail|fails|failed|failing|unable to
+    - leaves|leave|left|leaving * out
 
   # What follows these is neither stated nor denied.
-  absences:
-    - without|missing|lack|lacks|lacking|omit|omits|omitted|omitting|forgets|forgot
-    - skip|skips|skipped|skipping|ignore|ignores|ignored|ignoring|bypass|bypasses|bypassing
-    - fail|fails|failed|failing|unable|supposed|meant|intended|claims|appears|seems to
+  suppositions:
+    - supposed|meant|intended|claims|appears|seems to
     - prevent|prevents|preventing|stops|only|if|unless|whether|than|verify|confirm
     - instead of
-    - leaves|leave|left|leaving * out
+    - non
 
   # The rest of the clause says what ought to be.
   advice:
@@ -193,12 +204,12 @@ language:
   # Other signs that a clause finds fault, rather than describing the code.
   complaints:
     - bug|wrong|wrongly|incorrect|incorrectly|invalid|broken|breaks|break|breaking|error|errors|defect|flaw|regression
-    - fail|fails|failed|failing|failure|failures|unsafe|insecure|risk|vulnerable|vulnerability|problem|issue
-    - but|however|instead|still|too|twice|again|always|even|despite|alone|same|identical|regardless|before|after
-    - can|could|may|might|will|would|so|because|causing|causes|leading|leads|resulting|allows|allowing|lets|letting
+    - unsafe|insecure|risk|vulnerable|vulnerability|problem|issue
+    - but|however|instead|rather|still|too|twice|again|only|despite|alone|same|identical|regardless
+    - can|could|may|might|will|would|causing|causes|leading|leads|resulting|allows|allowing|lets|letting
     - lose|loses|lost|drops|dropped|discards|discarded|swallows|swallowed|silently|miss|misses|missed|duplicate|duplicates
     - mismatch|inconsistent|inconsistency|misleading|vacuous|vacuously|untested|unread|unchecked|unhandled|uncovered
-    - reuse|reuses|reused|mutates|mutated|hardcoded|changed|removed|exceeds|truncates|truncated|shared
+    - reuse|reuses|reused|mutates|mutated|hardcoded|changed|removed|exceeds|truncates|truncated|empty|blank|skip|skips|exposes|exposed|random|failing|tautological
     - off by one
 
   # The clause says that there is no defect.
@@ -254,6 +265,8 @@ language:
     - ^ rename
     - please|should|could|would|to|maybe|perhaps|just|d|so|and be? rename|renamed
     - poorly|badly named
+    - name * should be
+    - mis spelled|spelt
     - typo|misspelled|misspelt|misspelling|spelling
     - docstring|docstrings|jsdoc|javadoc|undocumented
     - add|adding|needs|deserves|missing|lacks|use|write|worth * comment|comments|documentation|docs

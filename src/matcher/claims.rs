@@ -15,28 +15,42 @@ const MOST_MENTIONS: usize = 48;
 /// A run with fewer content words is too little of a long finding to speak for it.
 const FEWEST_MENTIONS: usize = 14;
 const MOST_CLAUSES: usize = 6;
-/// Words count as a pair when they are at most this far apart.
-const PAIR_REACH: usize = 3;
+/// A finding longer than this would share words with any target, so it is read in runs only.
+const MOST_READ_WHOLE: usize = 240;
 
 /// The terms of some clauses.
 #[derive(Debug)]
 pub struct Content {
-    pub prose: Terms,
     pub all: Terms,
-    pub pairs: Terms,
+    /// Without advice and vague words.
+    pub gist: Terms,
+    /// Written in prose, and not vague.
+    pub prose: Terms,
+    /// Written in prose, and neither advised nor supposed.
+    pub stated: Terms,
+    pub symptoms: Terms,
+
+    /// Said not to happen, or to be missing.
+    pub lacking: Terms,
     pub names: Terms,
+    /// Kinds of fault.
     pub faults: Terms,
 }
 
 impl Content {
     fn of<'a>(clauses: impl Iterator<Item = &'a Clause> + Clone, place: &Terms, lexicon: &Lexicon) -> Content {
-        let mentions: Vec<&Mention> = clauses.clone().flat_map(|clause| &clause.mentions).collect();
-        let prose: Terms = mentions.iter().filter(|m| m.prose).map(|m| m.term).collect();
-        let pairs = (1..=PAIR_REACH).flat_map(|gap| mentions.iter().zip(mentions.iter().skip(gap)));
-        let pairs = pairs.filter(|(a, b)| a.term != b.term && !(a.copied && b.copied));
+        let mentions = clauses.clone().flat_map(|clause| &clause.mentions);
+        let terms = |keep: &dyn Fn(&Mention) -> bool| -> Terms {
+            mentions.clone().filter(|m| keep(m)).map(|m| m.term).collect()
+        };
+        let prose = terms(&|m| m.prose && !lexicon.vague.contains(m.term));
         Content {
-            all: mentions.iter().map(|m| m.term).chain(place.iter()).collect(),
-            pairs: pairs.map(|(a, b)| a.term.min(b.term).then(a.term.max(b.term))).collect(),
+            all: mentions.clone().map(|m| m.term).chain(place.iter()).collect(),
+            gist: terms(&|m| !m.advice && !lexicon.vague.contains(m.term)),
+            stated: terms(&|m| m.prose && m.polarity != Polarity::Open),
+            symptoms: terms(&|m| m.prose && lexicon.symptoms.contains(m.term)),
+
+            lacking: terms(&|m| matches!(m.polarity, Polarity::Negated | Polarity::Lacking)),
             names: clauses.flat_map(|clause| clause.names.iter().copied()).collect(),
             faults: prose.iter().filter_map(|term| lexicon.fault_kind(term)).collect(),
             prose,
@@ -69,7 +83,10 @@ pub struct Sought {
     pub content: Content,
     /// Prose terms that say what is wrong, rather than where or merely that something is.
     pub substance: Terms,
+    /// The words of its symbols.
+    pub place: Terms,
     pub files: Vec<Vec<String>>,
+    pub file_names: Terms,
     pub symbols: Terms,
     /// Whether it is itself about names, comments or style.
     pub nitpick: bool,
@@ -84,10 +101,16 @@ impl Sought {
         let content = Content::of(clauses.clone(), &Terms::default(), lexicon);
         let place = terms_of(&target.symbols.join(" "), lexicon);
         Sought {
-            substance: content.prose.without(&place).without(&lexicon.vague),
+            substance: content.prose.without(&place),
+            place,
             content,
             rejected: target.rejected.iter().map(read).collect(),
             files: target.files.iter().map(|file| path_parts(file)).collect(),
+            file_names: target
+                .files
+                .iter()
+                .filter_map(|file| lexicon.meaning(&text::words(&path_parts(file).pop()?).concat()))
+                .collect(),
             symbols: target.symbols.iter().filter_map(|symbol| name_of(symbol, lexicon)).collect(),
             nitpick: clauses.clone().any(|clause| clause.stance == Stance::Nitpicks),
             foreign: wordings.iter().all(|wording| wording.reading.prose == Prose::Foreign) && !wordings.is_empty(),
@@ -112,6 +135,8 @@ pub struct Claim {
 pub struct Stated {
     pub reading: Reading,
     pub claims: Vec<Claim>,
+    /// Too long to be read only as a whole.
+    pub long: bool,
     /// Everything that it says in its own words.
     pub content: Content,
     pub file: Option<Vec<String>>,
@@ -152,6 +177,7 @@ impl Stated {
         Stated {
             content: Content::of(clauses.iter(), &place, lexicon),
             claims,
+            long: size(clauses) > MOST_MENTIONS,
             file: finding.file.as_deref().map(path_parts).filter(|parts| !parts.is_empty()),
             symbol: finding.symbol.as_deref().and_then(|symbol| name_of(symbol, lexicon)),
             reading,
@@ -166,6 +192,21 @@ impl Stated {
         target.symbols.iter().any(named)
     }
 
+    /// Whether its prose or its `file` field names one of a target's files; `None` if there is no telling.
+    pub fn in_file_of(&self, target: &Sought) -> Option<bool> {
+        if target.file_names.shared(&self.content.names) > 0 {
+            return Some(true);
+        }
+        let file = self.file.as_ref().filter(|_| !target.files.is_empty())?;
+        Some(target.files.iter().any(|known| known.ends_with(file) || file.ends_with(known)))
+    }
+
+    /// A claim's clauses and the one on either side.
+    pub fn clauses_around(&self, claim: &Claim) -> impl Iterator<Item = &Clause> + Clone {
+        let start = claim.clauses.start.saturating_sub(1);
+        self.reading.clauses.iter().take(claim.clauses.end + 1).skip(start)
+    }
+
     /// The clauses whose words a claim holds.
     pub fn clauses_of<'a>(&'a self, claim: &'a Claim) -> impl Iterator<Item = &'a Clause> + Clone {
         let run = self.reading.clauses[claim.clauses.clone()].iter();
@@ -175,14 +216,18 @@ impl Stated {
 
 /// The runs of clauses worth scoring, and whether each is a fragment.
 fn runs(clauses: &[Clause]) -> Vec<(Range<usize>, bool)> {
-    let size = |run: &Range<usize>| -> usize { clauses[run.clone()].iter().map(|clause| clause.mentions.len()).sum() };
     let whole = 0..clauses.len();
-    let short = size(&whole) <= MOST_MENTIONS;
+    let short = size(clauses) <= MOST_MENTIONS;
     let parts = (0..clauses.len())
         .flat_map(|start| (start + 1..=clauses.len().min(start + MOST_CLAUSES)).map(move |end| start..end))
-        .filter(|run| *run != whole && (run.len() == 1 || size(run) <= MOST_MENTIONS))
-        .map(|run| (run.clone(), short || size(&run) < FEWEST_MENTIONS));
-    parts.chain([(whole.clone(), false)]).collect()
+        .map(|run| (size(&clauses[run.clone()]), run))
+        .filter(|(size, run)| *run != whole && (run.len() == 1 || *size <= MOST_MENTIONS))
+        .map(|(size, run)| (run, short || size < FEWEST_MENTIONS));
+    parts.chain((size(clauses) <= MOST_READ_WHOLE).then(|| (whole.clone(), false))).collect()
+}
+
+fn size(clauses: &[Clause]) -> usize {
+    clauses.iter().map(|clause| clause.mentions.len()).sum()
 }
 
 pub fn terms_of(text: &str, lexicon: &Lexicon) -> Terms {

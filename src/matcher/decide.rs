@@ -16,6 +16,11 @@ use crate::agent::protocol::Finding;
 use crate::text::Terms;
 
 const LONGEST_EXCERPT: usize = 200;
+/// Below this probability, a match is left undecided if the same words are likely about another target too.
+const CLEAR_LEAD: f64 = 0.85;
+
+/// A finding that names this many kinds of fault is a checklist, wherever it points.
+const CHECKLIST: usize = 3;
 
 /// A grader made ready for one case.
 #[derive(Debug)]
@@ -95,19 +100,29 @@ impl Matcher {
             self.settled(target, finding).unwrap_or_else(|| self.weigh(target, finding, best, model.thresholds))
         };
         let alone: Vec<Match> = self.targets.iter().zip(&best).map(decide).collect();
-        let loses = |index: usize| {
-            (0..alone.len()).any(|rival| {
-                rival != index
-                    && alone[rival].decision == Decision::Yes
-                    && alone[rival].probability >= alone[index].probability
-                    && !stands_apart(&best[index], &best[rival], &self.targets[rival])
-            })
-        };
-        let contest = |(index, decided): (usize, &Match)| {
-            if decided.decision == Decision::Yes && decided.probability < 1.0 && loses(index) {
-                Match::new(Decision::Unsure, decided.probability, "fits another defect or remark at least as well")
-            } else {
-                decided.clone()
+        let contest = |(index, own): (usize, &Match)| {
+            let mut rivals = (0..alone.len()).filter(|&rival| rival != index && alone[rival].probability >= LIKELY);
+            let shares_claim = |rival: usize| !stands_apart(&best[index], &best[rival], &self.targets[rival]);
+            let wins =
+                |rival: usize| alone[rival].decision == Decision::Yes && alone[rival].probability >= own.probability;
+            // All but one of the words that it shares with this target are the rival's too.
+            let explains = |rival: usize| {
+                let distinctive = self.targets[index].content.gist.without(&self.targets[rival].content.all);
+                wins(rival)
+                    && best[rival].asserted.is_some_and(|scored| scored.restates())
+                    && distinctive.shared(&finding.content.all) <= 1
+            };
+            match own.decision {
+                Decision::Yes
+                    if own.probability < 1.0
+                        && rivals.any(|rival| (wins(rival) || own.probability < CLEAR_LEAD) && shares_claim(rival)) =>
+                {
+                    Match::new(Decision::Unsure, own.probability, "fits another defect or remark about as well")
+                }
+                Decision::Unsure if own.probability < LIKELY && rivals.any(explains) => {
+                    Match::new(Decision::No, own.probability, "states another defect or remark")
+                }
+                _ => own.clone(),
             }
         };
         alone.iter().enumerate().map(contest).collect()
@@ -157,11 +172,36 @@ impl Matcher {
                 return Match::new(Decision::Unsure, probability, reason);
             }
         }
-        let on_topic = |scored: Scored| target.substance.shared(&scored.claim.content.prose) > 0;
-        if finding.names(target) && best.asserted.is_some_and(on_topic) {
-            return Match::new(Decision::Unsure, probability, "names the right symbol, in other words than the key's");
+        if let Some(reason) = best.asserted.and_then(|scored| may_be_reworded(target, finding, &scored)) {
+            return Match::new(Decision::Unsure, probability, reason);
         }
         Match::new(Decision::No, probability, "asserts too little of what the key states")
+    }
+}
+
+/// Why an improbable claim may yet be the target in other words, which must not pass for a miss.
+fn may_be_reworded(target: &Sought, finding: &Stated, scored: &Scored) -> Option<&'static str> {
+    if finding.content.faults.len() >= CHECKLIST {
+        return None;
+    }
+    let claim = &scored.claim.content;
+    let shared = target.substance.shared(&claim.prose);
+    let spread = shared > scored.wording.content.prose.shared(&claim.prose);
+    // A symbol that is also a common word, such as `start`, may be in the prose by chance.
+    let exactly = |symbol| finding.symbol == Some(symbol) || claim.names.contains(symbol);
+    let plain = finding.reading.clauses.iter().all(|clause| clause.stance == Stance::Asserts);
+    if scored.wording.content.gist.covered_by(&claim.all) >= 0.5 {
+        Some("holds half of the key's words, though it is closer to another defect or remark")
+    } else if (shared >= 1 && finding.names(target))
+        || (plain && claim.prose.len() >= 5 && target.symbols.iter().any(exactly))
+    {
+        Some("names the right symbol, in other words than the key's")
+    } else if shared >= 2 && finding.in_file_of(target) == Some(true) {
+        Some("points at the right file, in other words than the key's")
+    } else if shared >= 3 && spread {
+        Some("shares a few words with each of the key's wordings")
+    } else {
+        None
     }
 }
 

@@ -4,11 +4,21 @@ use super::claims::{Sought, Stated};
 use super::lexicon::Lexicon;
 use super::prose::Prose;
 use super::reading::{Clause, Mention, Polarity, Stance};
-use super::score::{self, Scored};
-use crate::text::{Term, Terms};
+use super::score::{self, RESTATED, Scored};
+use crate::text::Terms;
 
-/// Above this probability, so much of the wording is there that circumstantial doubts are dropped.
-const OVERWHELMING: f64 = 0.995;
+/// How much of a target a claim must state. Neighbouring bugs share a target's setting, which makes them
+/// probable, but seldom this much of it. The measure is the share covered plus a bonus for each shared word.
+const ENOUGH_STATED: f64 = 0.53;
+const WORD_BONUS: f64 = 0.02;
+const MOST_BONUS_WORDS: usize = 14;
+/// How much more it takes when the finding names a kind of fault that the key does not.
+const OTHER_FAULT_PENALTY: f64 = 0.06;
+
+/// How many content words on either side make up a word's connection.
+const CONTEXT: usize = 2;
+/// A clause this short, such as "Minor:" or "Race condition:", only labels what follows.
+const LONGEST_LABEL: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
@@ -19,7 +29,7 @@ pub enum Doubt {
     WordList,
     NoComplaint,
     OnlyThePlace,
-    OtherFault,
+    StatesTooLittle,
     OtherFile,
 }
 
@@ -33,7 +43,7 @@ impl Doubt {
             Doubt::WordList => "a list of words rather than a statement",
             Doubt::NoComplaint => "describes the code without finding fault",
             Doubt::OnlyThePlace => "shares little but names and the task's words",
-            Doubt::OtherFault => "may be about another kind of fault",
+            Doubt::StatesTooLittle => "states only part of the defect, or a neighbouring one",
             Doubt::OtherFile => "points at another file",
         }
     }
@@ -51,20 +61,16 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     pub fn doubt(&self) -> Option<Doubt> {
-        let circumstantial = self.scored.probability < OVERWHELMING;
-        let clauses = &self.finding.reading.clauses;
         let checks: [(Doubt, &dyn Fn() -> bool); 9] = [
             (Doubt::TakenBack, &|| self.taken_back()),
             (Doubt::Contradicts, &|| self.contradicts()),
             (Doubt::OpensHarmlessly, &|| self.opens_harmlessly()),
             (Doubt::NearRejected, &|| self.near_rejected()),
             (Doubt::WordList, &|| self.finding.reading.prose == Prose::WordList),
-            (Doubt::NoComplaint, &|| {
-                circumstantial && !clauses.iter().any(|c| c.complains && c.stance != Stance::Clears)
-            }),
-            (Doubt::OnlyThePlace, &|| circumstantial && self.shares_only_the_place()),
-            (Doubt::OtherFault, &|| circumstantial && self.names_another_fault()),
-            (Doubt::OtherFile, &|| circumstantial && self.points_elsewhere()),
+            (Doubt::NoComplaint, &|| self.only_describes()),
+            (Doubt::OnlyThePlace, &|| self.shares_only_the_place()),
+            (Doubt::StatesTooLittle, &|| self.states_too_little()),
+            (Doubt::OtherFile, &|| self.points_elsewhere()),
         ];
         checks.iter().find(|(_, holds)| holds()).map(|(doubt, _)| *doubt)
     }
@@ -83,8 +89,9 @@ impl Pair<'_> {
 
     fn opens_harmlessly(&self) -> bool {
         let clauses = &self.finding.reading.clauses;
-        // A label such as "Minor:" is not yet the opening.
-        let opening = clauses.iter().position(|clause| clause.stance != Stance::Asserts || clause.mentions.len() > 2);
+
+        let opening =
+            clauses.iter().position(|clause| clause.stance != Stance::Asserts || clause.mentions.len() > LONGEST_LABEL);
         let Some([first, rest @ ..]) = opening.map(|start| &clauses[start..]) else {
             return false;
         };
@@ -98,26 +105,28 @@ impl Pair<'_> {
 
     /// Whether the claim negates what the key affirms, or the reverse, in the same connection.
     fn contradicts(&self) -> bool {
-        let key = || self.target.wordings.iter().flat_map(|wording| &wording.reading.clauses);
-        let claim = || self.finding.clauses_of(self.scored.claim);
-        claim().flat_map(in_context).any(|(mention, around)| {
-            let opposite = match mention.polarity {
+        let key = self.target.wordings.iter().flat_map(|wording| &wording.reading.clauses);
+        let key: Vec<Usage> = key.flat_map(usages).collect();
+        let claim: Vec<Usage> = self.finding.clauses_around(self.scored.claim).flat_map(usages).collect();
+        let opposed = claim.iter().filter(|usage| {
+            let Mention { term, polarity, .. } = usage.mention;
+            let opposite = match polarity {
                 Polarity::Affirmed => Polarity::Negated,
                 Polarity::Negated => Polarity::Affirmed,
-                Polarity::Open => return false,
+                Polarity::Open | Polarity::Lacking => return false,
             };
-            let fault = self.lexicon.fault_kind(mention.term).is_some() && opposite == Polarity::Affirmed;
-            let alike = |(other, others): &(Mention, [Option<Term>; 2])| {
-                other.term == mention.term
-                    && (fault || around.iter().flatten().any(|term| others.contains(&Some(*term))))
+            // "Nothing collides" denies a collision, whatever stands beside it.
+            let anywhere = polarity == Polarity::Negated && self.lexicon.symptoms.contains(term);
+            let has = |usages: &[Usage], polarity| {
+                let mut same =
+                    usages.iter().filter(|other| other.mention.term == term && other.mention.polarity == polarity);
+                same.any(|other| anywhere || other.shares_context_with(usage))
             };
-            let in_key: Vec<Polarity> =
-                key().flat_map(in_context).filter(alike).map(|(other, _)| other.polarity).collect();
             // "The first is read and the second is not read" agrees with the key.
-            let also_agrees =
-                || claim().flat_map(in_context).filter(alike).any(|(other, _)| other.polarity == opposite);
-            mention.prose && in_key.contains(&opposite) && !in_key.contains(&mention.polarity) && !also_agrees()
-        })
+            has(&key, opposite) && !has(&key, polarity) && !has(&claim, opposite)
+        });
+        // Two texts that agree on what is lacking are likelier to differ in phrasing than in substance.
+        opposed.count() > self.target.content.lacking.shared(&self.scored.claim.content.lacking)
     }
 
     fn near_rejected(&self) -> bool {
@@ -125,28 +134,66 @@ impl Pair<'_> {
         score::closeness(&self.target.rejected, claim) >= score::closeness(&self.target.wordings, claim)
     }
 
-    fn shares_only_the_place(&self) -> bool {
-        let telling = self.target.substance.without(self.task);
-        telling.shared(&self.scored.claim.content.prose) < telling.len().clamp(1, 2)
+    /// Whether no clause both finds fault and has to do with the target.
+    fn only_describes(&self) -> bool {
+        let claim = self.scored.claim;
+        let relevant =
+            |clause: &Clause| clause.mentions.iter().any(|mention| self.target.content.all.contains(mention.term));
+        let label = |clause: &Clause| clause.mentions.len() <= LONGEST_LABEL;
+        let complains =
+            self.finding.clauses_of(claim).any(|clause| clause.complains && (relevant(clause) || label(clause)));
+        !complains && !self.scored.restates()
     }
 
-    fn names_another_fault(&self) -> bool {
-        let (named, known) = (&self.finding.content.faults, &self.target.content.faults);
-        named.without(known).len() > named.shared(known)
+    fn shares_only_the_place(&self) -> bool {
+        let telling = self.target.substance.without(self.task);
+        !telling.is_empty() && telling.shared(&self.scored.claim.content.prose) == 0
+    }
+
+    fn states_too_little(&self) -> bool {
+        let (key, claim) = (&self.target.content, self.scored.claim);
+        // A long finding may describe the whole setting before it complains of something else.
+        let charge: Terms = if self.finding.long {
+            let complaints = self.finding.clauses_of(claim).filter(|clause| clause.complains);
+            complaints.flat_map(|clause| &clause.mentions).map(|mention| mention.term).collect()
+        } else {
+            claim.content.all.clone()
+        };
+        // Among several short wordings, one is easily covered by chance, so the description counts too.
+        let shares: Vec<f64> =
+            self.target.wordings.iter().map(|wording| wording.content.gist.covered_by(&charge)).collect();
+        let best = shares.iter().copied().fold(0.0, f64::max);
+        let share = if best >= RESTATED { best } else { (best + shares.first().unwrap_or(&best)) / 2.0 };
+        let bonus = WORD_BONUS * key.all.without(&self.target.place).shared(&charge).min(MOST_BONUS_WORDS) as f64;
+        let penalty =
+            if self.finding.content.faults.without(&key.faults).is_empty() { 0.0 } else { OTHER_FAULT_PENALTY };
+        share + bonus - penalty < ENOUGH_STATED
     }
 
     fn points_elsewhere(&self) -> bool {
-        let Some(file) = &self.finding.file else {
-            return false;
-        };
-        let same = |known: &Vec<String>| known.ends_with(file) || file.ends_with(known);
-        !self.target.files.is_empty() && !self.target.files.iter().any(same) && !self.finding.names(self.target)
+        self.finding.in_file_of(self.target) == Some(false)
+            && !self.finding.names(self.target)
+            && !self.scored.restates()
     }
 }
 
-/// Each mention with the terms just before and after it.
-fn in_context(clause: &Clause) -> impl Iterator<Item = (Mention, [Option<Term>; 2])> + '_ {
-    let term = |index: usize| clause.mentions.get(index).map(|mention| mention.term);
-    let mentions = clause.mentions.iter().enumerate();
-    mentions.map(move |(index, mention)| (*mention, [index.checked_sub(1).and_then(term), term(index + 1)]))
+/// A word of prose and its neighbours.
+struct Usage<'a> {
+    mention: Mention,
+    around: &'a [Mention],
+}
+
+impl Usage<'_> {
+    fn shares_context_with(&self, other: &Usage) -> bool {
+        let mut neighbours = self.around.iter().filter(|near| near.term != self.mention.term);
+        neighbours.any(|near| other.around.iter().any(|theirs| theirs.term == near.term))
+    }
+}
+
+fn usages(clause: &Clause) -> impl Iterator<Item = Usage<'_>> {
+    let all = &clause.mentions;
+    all.iter().enumerate().filter(|(_, mention)| mention.prose).map(|(index, &mention)| Usage {
+        mention,
+        around: &all[index.saturating_sub(CONTEXT)..all.len().min(index + CONTEXT + 1)],
+    })
 }

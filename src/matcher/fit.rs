@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::calibration::{Calibration, Trial};
 use super::claims::Stated;
 use super::decide::{Matcher, Model};
-use super::labelled::Review;
+use super::labelled::{Detection, Review};
 use super::model::{FEATURES, Features, Weights};
 use super::profile::Thresholds;
 use super::{Grader, LIKELY};
@@ -13,13 +13,13 @@ use super::{Grader, LIKELY};
 const MOST_FOLDS: usize = 10;
 /// Fewer examples of either label than this, in any fold's training set, would fit noise.
 const FEWEST_OF_A_LABEL: usize = 5;
-const RIDGE: f64 = 0.03;
-/// The share of truly found defects that may fall below `missed` in training.
-const FALSE_MISS_RATE: f64 = 0.015;
+const RIDGE: f64 = 0.05;
+/// The share of truly found defects that may be expected to fall below `missed`.
+const FALSE_MISS_RATE: f64 = 0.02;
 /// The share of the defects at or above `found` that may be false in training.
-const FALSE_FIND_SHARE: f64 = 0.03;
+const FALSE_FIND_SHARE: f64 = 0.05;
 /// However clean the labels look, thresholds stay at least this cautious.
-const BOLDEST: Thresholds = Thresholds { found: 0.85, missed: 0.15 };
+const BOLDEST: Thresholds = Thresholds { found: 0.7, missed: 0.1 };
 
 pub struct Fit {
     /// The profile's text, with weights and thresholds fitted on all the reviews.
@@ -95,18 +95,22 @@ fn train(examples: &[&Example]) -> Result<Model, String> {
     }
     let model = Model { weights, thresholds: BOLDEST };
     let trials = examples.iter().flat_map(|example| example.trials(&model));
-    let scores = trials.map(|trial| (trial.grade.probability, trial.label));
+    // What is undecided for another reason than its probability stays so under any threshold.
+    let scores = trials.map(|Trial { grade, label, .. }| {
+        (if grade.decision == Detection::Undecided { LIKELY } else { grade.probability }, label)
+    });
     Ok(Model { weights, thresholds: thresholds(scores.collect()) })
 }
 
 fn thresholds(mut scores: Vec<(f64, bool)>) -> Thresholds {
     scores.sort_by(|a, b| b.0.total_cmp(&a.0));
     let truly_found: Vec<f64> = scores.iter().rev().filter(|score| score.1).map(|score| score.0).collect();
-    let allowed = (truly_found.len() as f64 * FALSE_MISS_RATE) as usize;
+    // A new example falls below the k-th lowest of n with a chance of k / (n + 1).
+    let allowed = (((truly_found.len() + 1) as f64 * FALSE_MISS_RATE) as usize).saturating_sub(1);
     let missed = truly_found.get(allowed).copied().unwrap_or_default();
 
     let (mut found, mut wrong) = (1.0, 0);
-    for (above, &(probability, label)) in scores.iter().enumerate().take_while(|(_, score)| score.0 >= LIKELY) {
+    for (above, &(probability, label)) in scores.iter().enumerate().take_while(|(_, score)| score.0 > LIKELY) {
         wrong += usize::from(!label);
         if label && wrong as f64 <= FALSE_FIND_SHARE * (above + 1) as f64 {
             found = probability;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claims::Content;
 
-pub const FEATURES: usize = 5;
+pub const FEATURES: usize = 6;
 
 /// The measures of one claim against one wording, in the order of [`Weights`].
 pub type Features = [f64; FEATURES];
@@ -12,23 +12,25 @@ pub type Features = [f64; FEATURES];
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Weights {
     bias: f64,
-    /// Overlap of prose, leaving out identifiers and quotations.
+    /// Overlap of prose, leaving out identifiers, quotations and vague words.
     prose: f64,
-    /// Overlap of all words, less the claim's overlap with the nearest other target.
-    margin: f64,
-    /// Overlap of pairs of nearby words.
-    pairs: f64,
+    /// Overlap of the prose that states something, as against advising or supposing it.
+    statement: f64,
+    /// Overlap of words for what goes wrong.
+    symptoms: f64,
     /// The share of the wording that the claim covers.
     coverage: f64,
+    /// Overlap of all words, less the claim's overlap with the nearest other target.
+    margin: f64,
 }
 
 impl Weights {
-    pub fn from_array([bias, prose, margin, pairs, coverage]: Features) -> Weights {
-        Weights { bias, prose, margin, pairs, coverage }
+    pub fn from_array([bias, prose, statement, symptoms, coverage, margin]: Features) -> Weights {
+        Weights { bias, prose, statement, symptoms, coverage, margin }
     }
 
     pub fn to_array(self) -> Features {
-        [self.bias, self.prose, self.margin, self.pairs, self.coverage]
+        [self.bias, self.prose, self.statement, self.symptoms, self.coverage, self.margin]
     }
 
     pub fn probability(&self, features: &Features) -> f64 {
@@ -42,8 +44,9 @@ pub fn features(claim: &Content, wording: &Content, rival: f64) -> Features {
     [
         1.0,
         wording.prose.cosine(&claim.prose),
-        wording.all.cosine(&claim.all) - rival,
-        wording.pairs.cosine(&claim.pairs).sqrt(),
+        wording.stated.cosine(&claim.stated),
+        wording.symptoms.cosine(&claim.symptoms),
         wording.all.covered_by(&claim.all),
+        wording.all.cosine(&claim.all) - rival,
     ]
 }

@@ -48,6 +48,8 @@ fn fingerprint<'a>(words: impl IntoIterator<Item = &'a Word>) -> Option<Term> {
 pub enum Polarity {
     Affirmed,
     Negated,
+    /// Said to be missing, skipped or left out.
+    Lacking,
     /// Advised, supposed, or too far from a negation to tell.
     Open,
 }
@@ -59,6 +61,8 @@ pub struct Mention {
     /// In the writer's own prose, rather than in code or a quotation.
     pub prose: bool,
     pub copied: bool,
+    /// Says what ought to be, not what is.
+    pub advice: bool,
     pub polarity: Polarity,
 }
 
@@ -80,7 +84,7 @@ pub struct Clause {
     pub mentions: Vec<Mention>,
     pub names: Vec<Term>,
     pub stance: Stance,
-    /// Says that something is wrong or asks for a change, rather than just describing.
+    /// Its sentence says that something is wrong or asks for a change, rather than just describing.
     pub complains: bool,
     /// Waves away what the rest of the text said.
     pub dismisses: bool,
@@ -104,12 +108,21 @@ impl Reading {
         let fingerprint = fingerprint(spans.iter().flat_map(|span| &span.words));
         let mut tally = Tally::default();
         let mut start = 0;
+        let sentences: Vec<usize> = spans.split_inclusive(|span| span.ends_sentence).map(<[Span]>::len).collect();
         let clauses = spans.into_iter().map(|span| {
             let copied = &copied[start..start + span.words.len()];
             start += copied.len();
             clause(span, copied, lexicon, &mut tally)
         });
-        Reading { clauses: clauses.collect(), prose: tally.prose(), fingerprint }
+        let mut clauses: Vec<Clause> = clauses.collect();
+        let mut rest = clauses.as_mut_slice();
+        for length in sentences {
+            let sentence;
+            (sentence, rest) = rest.split_at_mut(length);
+            let complains = sentence.iter().any(|clause| clause.complains && clause.stance != Stance::Clears);
+            sentence.iter_mut().for_each(|clause| clause.complains = complains);
+        }
+        Reading { clauses, prose: tally.prose(), fingerprint }
     }
 
     pub fn mentions(&self) -> impl Iterator<Item = &Mention> {
@@ -124,7 +137,9 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
     let cues: Vec<Term> = (span.words.iter().enumerate())
         .map(|(index, word)| if own(index) { word.exact } else { Term::exact("") })
         .collect();
-    let polarities = polarities(&span.words, &cues, &meanings, lexicon);
+    let advice = lexicon.advice.find(&cues).next().map_or(cues.len(), |found| found.end);
+    let mut polarities = polarities(&span.words, &cues, &meanings, lexicon);
+    polarities[advice..].fill(Polarity::Open);
 
     let mut mentions = Vec::new();
     for (index, meaning) in meanings.iter().enumerate() {
@@ -132,13 +147,14 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
             term,
             prose: own(index),
             copied: copied[index],
+            advice: index >= advice,
             polarity: polarities[index],
         }));
     }
     let copies = mentions.iter().filter(|mention| mention.copied).count();
     let echoes = copies > 0 && (mentions.len() - copies) * 4 < copies;
     if !echoes {
-        for index in (0..cues.len()).filter(|&index| own(index)) {
+        for index in (0..cues.len()).filter(|&index| own(index) && !span.words[index].quoted) {
             tally.count(&span.words[index], meanings[index], lexicon);
         }
     }
@@ -146,8 +162,14 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
     // `TypeError` is an identifier, but it says what the word "crash" says.
     let names: Vec<Term> = span.names.iter().filter_map(|name| lexicon.meaning(name)).collect();
     if copies == 0 {
-        let faults = names.iter().filter(|&&name| lexicon.fault_kind(name).is_some());
-        mentions.extend(faults.map(|&term| Mention { term, prose: true, copied: false, polarity: Polarity::Open }));
+        let faults: Terms = names.iter().copied().filter(|&name| lexicon.fault_kind(name).is_some()).collect();
+        mentions.extend(faults.iter().map(|term| Mention {
+            term,
+            prose: true,
+            copied: false,
+            advice: false,
+            polarity: Polarity::Open,
+        }));
     }
 
     let stated = |phrases: &super::phrases::Phrases| {
@@ -165,10 +187,16 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
     } else {
         Stance::Asserts
     };
-    let names_fault = |mention: &Mention| mention.prose && lexicon.fault_kind(mention.term).is_some();
-    let complaints = [&lexicon.complaints, &lexicon.negations, &lexicon.absences, &lexicon.advice];
+    let names_fault = |mention: &Mention| {
+        mention.prose && lexicon.symptoms.contains(mention.term) && lexicon.fault_kind(mention.term).is_some()
+    };
+    let complaints = [&lexicon.complaints, &lexicon.absences, &lexicon.advice];
+    let negates =
+        lexicon.negations.find(&cues).any(|found| span.words.get(found.end).is_some_and(|next| !next.after_pause));
     Clause {
-        complains: complaints.iter().any(|phrases| phrases.occur_in(&cues)) || mentions.iter().any(names_fault),
+        complains: negates
+            || complaints.iter().any(|phrases| phrases.occur_in(&cues))
+            || mentions.iter().any(names_fault),
         source: span.source,
         mentions,
         names,
@@ -179,7 +207,7 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
 }
 
 /// A negation negates the next content word and any fault named soon after; the rest of its phrase is
-/// left open, as is all that follows advice.
+/// left open.
 fn polarities(words: &[Word], cues: &[Term], meanings: &[Option<Term>], lexicon: &Lexicon) -> Vec<Polarity> {
     const REACH: usize = 3;
     let opens_phrase = |word: &Word| {
@@ -189,22 +217,40 @@ fn polarities(words: &[Word], cues: &[Term], meanings: &[Option<Term>], lexicon:
     let phrase = |start: usize| (start..words.len()).take_while(|&index| !opens_phrase(&words[index]));
 
     let mut polarities = vec![Polarity::Affirmed; words.len()];
-    for found in lexicon.absences.find(cues) {
+    for found in lexicon.suppositions.find(cues) {
         phrase(found.end).for_each(|index| polarities[index] = Polarity::Open);
     }
-    for found in lexicon.negations.find(cues) {
+    let negations: Vec<_> = lexicon.negations.find(cues).collect();
+    for found in lexicon.absences.find(cues) {
+        if negations.iter().any(|negation| (negation.end..negation.end + REACH).contains(&found.start)) {
+            continue;
+        }
+        phrase(found.end).for_each(|index| polarities[index] = Polarity::Open);
+        // In "the tier is missing from the key" and "leaves the tier out", what lacks comes before the cue ends.
+        let passive = words
+            .get(found.end)
+            .is_none_or(|next| opens_phrase(next) || matches!(next.text.as_str(), "from" | "in" | "of" | "by"));
+        let content = |&index: &usize| meanings[index].is_some();
+        let lacking: Vec<usize> = if passive {
+            (0..found.end - 1).rev().filter(content).take(2).collect()
+        } else {
+            phrase(found.end).filter(content).take(2).collect()
+        };
+        lacking.into_iter().for_each(|index| polarities[index] = Polarity::Lacking);
+    }
+    for found in negations {
         // Two negations may cancel or may add up.
         let doubled = polarities[found.start] != Polarity::Affirmed;
+        // "Not the wrapper" tells two things apart; it does not say that there is no wrapper.
+        let contrast = words.get(found.end).is_some_and(|next| matches!(next.text.as_str(), "the" | "a" | "an"));
         let mut seen = 0;
         for index in phrase(found.end) {
-            let near = |term| seen == 0 || (seen < REACH && lexicon.fault_kind(term).is_some());
+            let near = |term| (seen == 0 && !contrast) || (seen < REACH && lexicon.symptoms.contains(term));
             let negated = !doubled && meanings[index].is_some_and(near);
             polarities[index] = if negated { Polarity::Negated } else { Polarity::Open };
-            seen += usize::from(meanings[index].is_some());
+            seen += usize::from(meanings[index].is_some() && !words[index].text.ends_with("ly"));
         }
     }
-    if let Some(advice) = lexicon.advice.find(cues).next() {
-        polarities[advice.end..].fill(Polarity::Open);
-    }
+
     polarities
 }

@@ -15,6 +15,8 @@ pub struct Word {
     pub after_pause: bool,
     /// Was written with letters that English lacks.
     pub exotic: bool,
+    /// No sign of the writer's language: it opens a quotation, or continues a run of ideographs.
+    pub quoted: bool,
 }
 
 /// A sentence, or the part of one between colons, semicolons, dashes and words such as "but".
@@ -22,10 +24,11 @@ pub struct Word {
 pub struct Span {
     pub source: String,
     pub words: Vec<Word>,
-    /// Identifiers of several words, each joined up in lower case.
+    /// Identifiers and file names, each joined up in lower case.
     pub names: Vec<String>,
     /// Opens with a word such as "but".
     pub turns: bool,
+    pub ends_sentence: bool,
 }
 
 pub fn spans(text: &str) -> Vec<Span> {
@@ -35,6 +38,7 @@ pub fn spans(text: &str) -> Vec<Span> {
         // A fence that opens and closes on one line is inline code.
         let fence = line.starts_with("```") && line.matches("```").count() == 1;
         if fence || line.is_empty() || line.starts_with(['-', '*', '#', '>', '•']) {
+            scanner.open.ends_sentence = true;
             scanner.end_span();
         }
         if fence {
@@ -54,6 +58,7 @@ struct Scanner {
     done: Vec<Span>,
     open: Span,
     paused: bool,
+    quoted: bool,
     exotic: bool,
 }
 
@@ -67,8 +72,10 @@ impl Scanner {
 
     /// Reads one run of characters between spaces.
     fn read(&mut self, written: &str, fenced: bool) {
-        let chunk = &*text::fold(written);
+        // "No-op" is a noun, not a denial.
+        let chunk = &*text::fold(written).replace("no-op", "noop");
         self.exotic = written.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
+        let quoted = chunk.trim_start_matches('(').starts_with(['\'', '"', '`', '‘', '“']);
         let bare = chunk.trim_matches(|c: char| !c.is_alphanumeric());
         let turns = ["but", "however", "whereas", "although", "though", "yet"];
         if !fenced && turns.iter().any(|turn| bare.eq_ignore_ascii_case(turn)) {
@@ -86,7 +93,11 @@ impl Scanner {
         let in_token = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '\'' | '’');
         for piece in chunk.split_inclusive(|c| !in_token(c)) {
             let token = piece.trim_matches(|c: char| !c.is_alphanumeric());
+            self.quoted = quoted;
             self.read_token(token, fenced || piece.ends_with('('));
+            if piece.ends_with(['(', '`']) || piece.starts_with('_') || token.contains('.') {
+                self.open.names.extend(Some(text::words(token).concat()).filter(|name| !name.is_empty()));
+            }
             self.paused |= piece.ends_with([',', ':', ')', '—']);
             if self.open.words.len() >= LONGEST_CLAUSE {
                 self.end_span();
@@ -97,11 +108,20 @@ impl Scanner {
         let abbreviated = matches!(bare, "e.g" | "i.e" | "vs" | "etc") || closed.ends_with("..");
         let stops = closed.ends_with(['.', '!', '?', ';', ':', '。']) && !abbreviated;
         if stops && !fenced && !bare.is_empty() {
+            self.open.ends_sentence = !closed.ends_with([';', ':']);
             self.end_span();
         }
     }
 
     fn read_token(&mut self, token: &str, code: bool) {
+        if token == "none" {
+            // The English word, where `None` would be the value.
+            self.push(token.into(), code);
+            if let Some(word) = self.open.words.last_mut() {
+                word.text = "nothing".into();
+            }
+            return;
+        }
         if let Some(verb) = negated_verb(token) {
             self.push(verb, code);
             self.push("not".into(), code);
@@ -111,11 +131,13 @@ impl Scanner {
             let dotted = part.contains('.');
             for segment in part.split('.') {
                 let words = text::words(segment);
-                let compound = words.len() > 1;
+                let compound = words.len() > 1 && segment.is_ascii();
                 if compound {
                     self.open.names.push(words.concat());
                 }
-                for word in words {
+                // Each ideograph is a word, but a few of them in an English sentence must not outvote it.
+                for (index, word) in words.into_iter().enumerate() {
+                    self.quoted |= index > 0 && !compound;
                     self.push(word, code || dotted || compound);
                 }
             }
@@ -128,6 +150,7 @@ impl Scanner {
             text,
             code,
             exotic: self.exotic,
+            quoted: self.quoted,
             after_pause: std::mem::take(&mut self.paused),
         });
     }
@@ -149,7 +172,14 @@ fn negated_verb(token: &str) -> Option<String> {
 
 /// Every word of `text` as [`spans`] spells it, rejoined, to compare copies on equal terms.
 pub fn spelled_out(text: &str) -> std::borrow::Cow<'_, str> {
-    let forms = [("can't", "can not"), ("cannot", "can not"), ("won't", "will not"), ("n't", " not"), ("n’t", " not")];
+    let forms = [
+        ("can't", "can not"),
+        ("cannot", "can not"),
+        ("won't", "will not"),
+        ("no-op", "noop"),
+        ("n't", " not"),
+        ("n’t", " not"),
+    ];
     forms.iter().fold(
         text.into(),
         |text, (short, long)| {

@@ -6,6 +6,8 @@ use super::reading::Stance;
 
 /// A claim that overlaps a target this much, and no other half as much, is about that target.
 const OWNED: f64 = 0.4;
+/// A claim that covers this share of a wording all but repeats it.
+pub const RESTATED: f64 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct Scored<'a> {
@@ -13,6 +15,12 @@ pub struct Scored<'a> {
     pub wording: &'a Wording,
     pub features: Features,
     pub probability: f64,
+}
+
+impl Scored<'_> {
+    pub fn restates(&self) -> bool {
+        self.wording.content.all.covered_by(&self.claim.content.all) >= RESTATED
+    }
 }
 
 /// A finding's best claims for one target.
