@@ -13,7 +13,9 @@ use crate::error::{Problem, unless};
 use crate::limits::Limits;
 
 /// `.git` can hold the fix; the others are litter that would change a digest for no reason.
-const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
+pub fn is_left_out(name: &str) -> bool {
+    matches!(name, ".git" | "__pycache__" | ".DS_Store")
+}
 
 /// Every written file gets this time, so that times cannot tell which files a change touched.
 const EVEN_TIME: Duration = Duration::from_secs(1_000_000_000);
@@ -123,7 +125,7 @@ fn write_entry(path: &Path, kind: Kind, content: &[u8]) -> io::Result<()> {
     file.set_modified(SystemTime::UNIX_EPOCH + EVEN_TIME)
 }
 
-fn check_size(files: usize, bytes: u64, limits: &Limits) -> Result<(), Problem> {
+pub fn check_size(files: usize, bytes: u64, limits: &Limits) -> Result<(), Problem> {
     let (limit, name) = if files > limits.packet_files {
         (format!("{} files", limits.packet_files), "packet_files")
     } else if bytes > limits.packet_bytes {
@@ -149,7 +151,7 @@ fn list(root: &Path, limits: &Limits) -> Result<Vec<(String, PathBuf, Kind)>, Ve
                 problems.push(Problem::new("its name is not UTF-8", "rename it").in_file(path));
                 continue;
             };
-            if LEFT_OUT.contains(&name.as_str()) {
+            if is_left_out(&name) {
                 continue;
             } else if metadata.is_dir() {
                 pending.push((format!("{prefix}{name}/"), path));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use blob::{Blob, BlobSource};
 pub use diff::unified_diff;
-pub use disk::{is_plain_path, write_new_folder};
+pub use disk::{check_size, is_left_out, is_plain_path, write_new_folder};
 
 use crate::digest::{Digest, to_json};
 use crate::error::Problem;
@@ -105,6 +105,11 @@ impl Tree {
         let prefix = format!("{folder}/");
         let below = self.0.entries.range(prefix.clone()..);
         below.map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?.to_owned(), entry.clone()))).collect()
+    }
+
+    /// The same files, moved into `folder`.
+    pub fn under(&self, folder: &str) -> Tree {
+        self.iter().map(|(path, entry)| (format!("{folder}/{path}"), entry.clone())).collect()
     }
 
     /// This tree with `top` laid over it. A file replaces a folder of the same name, and a folder a file.

@@ -1,0 +1,256 @@
+//! One case: from its folder's files to its packets and key.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::key::{KEY_FORMAT, Key};
+use super::ruling::{Decision, Precedents, Ruling};
+use crate::error::{Problem, suggest, unless};
+use crate::limits::Limits;
+use crate::packet::{Packet, Task};
+use crate::tree::{self, Blob, Entry, Kind, Tree, unified_diff};
+use crate::yaml::{self, Document};
+
+pub const RULINGS_FILE: &str = "rulings.yaml";
+const FILES: [&str; 4] = ["task.yaml", "key.yaml", RULINGS_FILE, "change.diff"];
+const FOLDERS: [&str; 4] = ["context", "base", "snapshots", "oracle"];
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    /// Where it was read from, for messages.
+    pub origin: PathBuf,
+    /// The whole folder, private files included.
+    pub source: Tree,
+    pub task: Arc<Task>,
+    /// The files before the change.
+    pub base: Tree,
+    pub packets: BTreeMap<String, Packet>,
+    pub key: Key,
+    pub precedents: Vec<Ruling>,
+}
+
+impl Case {
+    pub fn read(name: &str, folder: &Path, limits: &Limits) -> Result<Case, Vec<Problem>> {
+        let (source, mut problems) = read_folder(folder, limits)?;
+        let case = Case::from_tree(name, folder, source, &BTreeMap::new())
+            .map_err(|more| [problems.clone(), more].concat())?;
+        for (snapshot, packet) in &case.packets {
+            let place = folder.join("snapshots").join(snapshot);
+            problems.extend(packet.files.check_limits(limits).err().map(|problem| problem.in_file(place)));
+        }
+        unless(problems, case)
+    }
+
+    /// `diffs` are the ones that a run stored, by snapshot; any other is worked out.
+    pub fn from_tree(
+        name: &str,
+        origin: &Path,
+        source: Tree,
+        diffs: &BTreeMap<String, String>,
+    ) -> Result<Case, Vec<Problem>> {
+        let mut problems = Vec::new();
+        let task = parse::<Task>(&source, origin, "task.yaml", &mut problems);
+        let key = parse::<Key>(&source, origin, "key.yaml", &mut problems);
+        let precedents =
+            source.get(RULINGS_FILE).and_then(|_| parse::<Precedents>(&source, origin, RULINGS_FILE, &mut problems));
+        if let Some((task, document)) = &task {
+            problems.extend(check_task(task, document));
+        }
+        if let Some((key, document)) = &key {
+            problems.extend(key.check(document));
+            problems.extend(check_layout(key, document, &source, origin));
+            problems.extend(
+                precedents.iter().flat_map(|(precedents, document)| check_precedents(precedents, key, document)),
+            );
+        }
+        let (Some((task, _)), Some((key, _)), true) = (task, key, problems.is_empty()) else { return Err(problems) };
+
+        let (task, context) = (Arc::new(task), source.subtree("context"));
+        let base = context.overlaid(&source.subtree("base"));
+        let mut packets = BTreeMap::new();
+        for snapshot in key.snapshots.keys() {
+            let files = context.overlaid(&source.subtree(&format!("snapshots/{snapshot}")));
+            let diff = match (diffs.get(snapshot), source.get("change.diff")) {
+                (Some(stored), _) => stored.clone(),
+                (None, Some(ready)) => crate::input::decode(&ready.blob.read()?, &origin.join("change.diff"))?,
+                (None, None) => unified_diff(&base, &files)?,
+            };
+            packets.insert(snapshot.clone(), Packet::new(Arc::clone(&task), files, diff, base.digest()));
+        }
+        let precedents = precedents.map(|(precedents, _)| precedents.rulings).unwrap_or_default();
+        Ok(Case { name: name.to_owned(), origin: origin.to_owned(), source, task, base, packets, key, precedents })
+    }
+
+    pub fn oracle_files(&self) -> Tree {
+        self.source.subtree("oracle")
+    }
+}
+
+fn parse<T: DeserializeOwned>(
+    source: &Tree,
+    origin: &Path,
+    file: &str,
+    problems: &mut Vec<Problem>,
+) -> Option<(T, Document)> {
+    let path = origin.join(file);
+    let read = || -> Result<_, Vec<Problem>> {
+        let missing =
+            || Problem::new("this file is missing", "add it; `blindrun case new` writes an example").in_file(&path);
+        let document = Document::from_bytes(&source.get(file).ok_or_else(missing)?.blob.read()?, &path)?;
+        Ok((document.typed()?, document))
+    };
+    read().map_err(|found| problems.extend(found)).ok()
+}
+
+pub fn check_task(task: &Task, document: &Document) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    if task.goal.trim().is_empty() {
+        problems.push(document.problem(&["goal"], "the goal is empty", "say what the change is meant to do"));
+    }
+    let mut ids = std::collections::HashSet::new();
+    for (at, criterion) in task.criteria.iter().enumerate().filter(|(_, criterion)| !ids.insert(&criterion.id)) {
+        let cause = format!("two criteria have the ID `{}`", criterion.id);
+        problems.push(document.problem(&["criteria", &at.to_string()], cause, "give each its own"));
+    }
+    if task.checks.iter().any(Vec::is_empty) {
+        problems.push(document.problem(&["checks"], "a check has no command", "give a program and its arguments"));
+    }
+    problems
+}
+
+fn check_precedents(precedents: &Precedents, key: &Key, document: &Document) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    if precedents.format != KEY_FORMAT {
+        problems.push(document.problem(
+            &["format"],
+            "this version cannot read that format",
+            "write `format: 1`, or upgrade blindrun",
+        ));
+    }
+    let accepted = precedents.rulings.iter().filter(|ruling| ruling.decision == Decision::NewDefect);
+    let known: Vec<&String> = key.defects.keys().chain(accepted.flat_map(|ruling| &ruling.defects)).collect();
+    for (at, ruling) in precedents.rulings.iter().enumerate() {
+        let mut refuse = |cause: String, remedy: String| {
+            problems.push(document.problem(&["rulings", &at.to_string()], cause, remedy))
+        };
+        if matches!(ruling.decision, Decision::Match | Decision::NewDefect) && ruling.defects.is_empty() {
+            refuse("the ruling names no defect".into(), "add `defects: [ID]`".into());
+        }
+        for id in ruling.defects.iter().filter(|id| !known.contains(id)) {
+            refuse(format!("the key has no defect `{id}`"), suggest(id, &known));
+        }
+        for name in ruling.snapshots.iter().filter(|name| !key.snapshots.contains_key(*name)) {
+            refuse(format!("the key has no snapshot `{name}`"), suggest(name, key.snapshots.keys()));
+        }
+    }
+    problems
+}
+
+/// Where the key and the folders disagree.
+fn check_layout(key: &Key, document: &Document, source: &Tree, origin: &Path) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let snapshots = source.subtree("snapshots");
+    let mut folders: Vec<&str> = snapshots.paths().filter_map(|path| path.split('/').next()).collect();
+    folders.dedup();
+    for folder in folders.iter().filter(|folder| !key.snapshots.contains_key(**folder)) {
+        let problem =
+            Problem::new("the key does not list this snapshot", "add it under `snapshots:` in key.yaml, or remove it");
+        problems.push(problem.in_file(origin.join("snapshots").join(folder)));
+    }
+    let has_trees = !snapshots.is_empty() || !source.subtree("base").is_empty() || key.snapshots.len() > 1;
+    for name in key.snapshots.keys() {
+        if name.contains('/') || !tree::is_plain_path(name) {
+            problems.push(document.problem(
+                &["snapshots", name],
+                format!("`{name}` cannot name a folder"),
+                "use a plain name",
+            ));
+        } else if has_trees && !folders.contains(&name.as_str()) {
+            let cause = format!("snapshot `{name}` has no files");
+            problems.push(document.problem(&["snapshots", name], cause, format!("put them in snapshots/{name}/")));
+        }
+    }
+    if has_trees && source.get("change.diff").is_some() {
+        let cause = "a ready diff is only for a case with one snapshot and no base/ or snapshots/";
+        problems.push(
+            Problem::new(cause, "remove it, and the diff is made from the folders").in_file(origin.join("change.diff")),
+        );
+    }
+    if let Some(oracle) = &key.oracle {
+        let files = source.subtree("oracle");
+        let named =
+            oracle.command.iter().filter_map(|word| word.strip_prefix("{oracle}/")).filter(|path| !path.contains(' '));
+        for path in named.chain(oracle.overlay.as_deref()).map(|path| path.trim_end_matches('/')) {
+            if files.get(path).is_none() && files.subtree(path).is_empty() {
+                problems.push(document.problem(
+                    &["oracle"],
+                    format!("there is no oracle/{path}"),
+                    "add it, or correct the name",
+                ));
+            }
+        }
+    }
+    problems
+}
+
+/// Reads each part of a case apart, since the limits are on one packet and a link must stay inside its own part.
+fn read_folder(folder: &Path, limits: &Limits) -> Result<(Tree, Vec<Problem>), Problem> {
+    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    let mut pending = names_in(folder)?;
+    while let Some(name) = pending.pop() {
+        let path = folder.join(&name);
+        let is_part = FOLDERS.contains(&name.as_str()) || name.starts_with("snapshots/");
+        if !is_part && !FILES.contains(&name.as_str()) {
+            let is_near = |known: &&&str| strsim::levenshtein(&name.to_lowercase(), known) <= 1;
+            let meant = FILES.iter().chain(&FOLDERS).find(is_near);
+            problems.extend(meant.map(|meant| {
+                Problem::new("a case has no such part", format!("rename it to `{meant}`")).in_file(&path)
+            }));
+        } else if path.is_symlink() {
+            problems.push(Problem::new("this part of the case is a link", "put a copy in its place").in_file(path));
+        } else if name == "snapshots" {
+            pending.extend(names_in(&path)?.iter().map(|snapshot| format!("snapshots/{snapshot}")));
+        } else if is_part {
+            let part = Tree::read(&path, limits).map_err(|mut found| found.swap_remove(0))?;
+            let escaping = |link| {
+                Problem::new(
+                    "this link leads out of the files that are shown with it",
+                    "put a copy in its place, or remove it",
+                )
+                .in_file(path.join(link))
+            };
+            problems.extend(part.escaping_links().into_iter().map(escaping));
+            entries.extend(part.iter().map(|(file, entry)| (format!("{name}/{file}"), entry.clone())));
+        } else {
+            let metadata = path.metadata().map_err(|error| Problem::io(&path, "read it", &error))?;
+            if !metadata.is_file() {
+                return Err(Problem::new("this is not a plain file", "make it one").in_file(path));
+            } else if name.ends_with(".yaml") {
+                yaml::check_size(metadata.len(), &path)?;
+            }
+            tree::check_size(1, metadata.len(), limits).map_err(|problem| problem.in_file(&path))?;
+            entries.push((name, Entry { kind: Kind::File, blob: Blob::on_disk(&path)? }));
+        }
+    }
+    Ok((entries.into_iter().collect(), problems))
+}
+
+/// The names in a folder, sorted, without hidden ones.
+pub(super) fn names_in(folder: &Path) -> Result<Vec<String>, Problem> {
+    let unreadable = |error| Problem::io(folder, "read the folder", &error);
+    let mut names = Vec::new();
+    for item in std::fs::read_dir(folder).map_err(unreadable)? {
+        let item = item.map_err(unreadable)?;
+        let name = item
+            .file_name()
+            .into_string()
+            .map_err(|_| Problem::new("its name is not UTF-8", "rename it").in_file(item.path()))?;
+        names.extend((!name.starts_with('.') && !tree::is_left_out(&name)).then_some(name));
+    }
+    names.sort();
+    Ok(names)
+}

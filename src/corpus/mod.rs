@@ -1,0 +1,50 @@
+//! Frozen cases: their packets, keys and oracles, and the audit that keeps the first free of the second.
+
+pub mod audit;
+pub mod case;
+pub mod key;
+pub mod oracle;
+pub mod ruling;
+
+use std::path::Path;
+
+use globset::Glob;
+
+pub use case::Case;
+
+use crate::error::{Problem, suggest, unless};
+use crate::limits::Limits;
+
+/// The cases of `folder` that `patterns` select, by name. No pattern selects all.
+pub fn load(folder: &Path, patterns: &[String], limits: &Limits) -> Result<Vec<Case>, Vec<Problem>> {
+    let mut names = case::names_in(folder)?;
+    names.retain(|name| folder.join(name).is_dir());
+    if names.is_empty() {
+        return Err(Problem::new("the corpus has no case", "make one with `blindrun case new NAME`")
+            .in_file(folder)
+            .into());
+    }
+    let (mut cases, mut problems) = (Vec::new(), Vec::new());
+    for name in select(&names, patterns, &mut problems) {
+        match Case::read(name, &folder.join(name), limits) {
+            Ok(case) => cases.push(case),
+            Err(found) => problems.extend(found),
+        }
+    }
+    unless(problems, cases)
+}
+
+/// The names that any pattern matches. A pattern that matches none is a problem: it is most likely a slip.
+pub fn select<'a, S: AsRef<str>>(names: &'a [S], patterns: &[String], problems: &mut Vec<Problem>) -> Vec<&'a str> {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    let mut selected = vec![patterns.is_empty(); names.len()];
+    for pattern in patterns {
+        let glob = Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
+        let is_match = |name: &str| name == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(name));
+        if !names.iter().any(|name| is_match(name)) {
+            problems.push(Problem::new(format!("no case matches `{pattern}`"), suggest(pattern, &names)));
+        }
+        selected.iter_mut().zip(&names).for_each(|(selected, name)| *selected |= is_match(name));
+    }
+    names.into_iter().zip(selected).filter_map(|(name, selected)| selected.then_some(name)).collect()
+}

@@ -1,0 +1,89 @@
+//! Runs a case's oracle on some files, and proves a key against it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use super::key::{Oracle, OracleResult};
+use crate::error::Problem;
+use crate::scratch::{Ending, Errand, Purpose, RESULT_FILE, Ran, Scratch};
+use crate::tree::Tree;
+
+/// What an oracle showed about some files.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Showing {
+    Holds,
+    /// The defects that are present; empty if the oracle only gives an exit status.
+    Fails(BTreeSet<String>),
+    /// It proved nothing either way.
+    Error(String),
+}
+
+impl Oracle {
+    /// The command that judges `candidate`. `files` is the case's `oracle/` folder.
+    pub fn errand(&self, files: &Tree, candidate: &Tree) -> Errand {
+        let overlay =
+            self.overlay.as_ref().map(|folder| files.subtree(folder.trim_end_matches('/'))).unwrap_or_default();
+        Errand {
+            purpose: Purpose::Oracle,
+            command: self.command.clone(),
+            files: candidate.overlaid(&overlay),
+            oracle: Some(files.clone()),
+        }
+    }
+
+    /// Reads how the errand went. A result file must speak of every one of `defects`.
+    pub fn showing<'a>(&self, ran: &Ran, mut defects: impl Iterator<Item = &'a String>) -> Showing {
+        let status = match (&ran.ending, self.result) {
+            (Ending::Error(why), _) => return Showing::Error(why.clone()),
+            (Ending::Exited(0), OracleResult::Exit) => return Showing::Holds,
+            (Ending::Exited(_), OracleResult::Exit) => return Showing::Fails(BTreeSet::new()),
+            (Ending::Exited(status), OracleResult::File) => status,
+        };
+        let Some(file) = ran.output.get(RESULT_FILE).and_then(|entry| entry.blob.read().ok()) else {
+            return Showing::Error(format!("it exited with status {status} and wrote no $BLINDRUN_RESULT"));
+        };
+        let Ok(holds) = serde_json::from_slice::<BTreeMap<String, bool>>(&file) else {
+            return Showing::Error("its result is not JSON of the form {DEFECT_ID: true or false}".to_owned());
+        };
+        if let Some(id) = defects.find(|id| !holds.contains_key(*id)) {
+            return Showing::Error(format!("its result says nothing of `{id}`"));
+        }
+        let present: BTreeSet<String> = holds.into_iter().filter(|(_, holds)| !holds).map(|(id, _)| id).collect();
+        if present.is_empty() { Showing::Holds } else { Showing::Fails(present) }
+    }
+}
+
+/// Runs the oracle on one snapshot, and says where it and the key disagree.
+pub async fn prove(case: &Case, oracle: &Oracle, snapshot: &str, scratch: &Scratch) -> Result<(), Problem> {
+    let (Some(packet), Some(expected)) = (case.packets.get(snapshot), case.key.snapshots.get(snapshot)) else {
+        return Ok(());
+    };
+    let ran = scratch.run(&oracle.errand(&case.oracle_files(), &packet.files)).await?;
+    let listed = |ids: &BTreeSet<String>| {
+        if ids.is_empty() { "no defect".to_owned() } else { Vec::from_iter(ids.iter().cloned()).join(", ") }
+    };
+    let (found, remedy) = match oracle.showing(&ran, case.key.defects.keys()) {
+        Showing::Holds if expected.defects.is_empty() => return Ok(()),
+        Showing::Fails(present)
+            if !expected.defects.is_empty() && (present.is_empty() || present == expected.defects) =>
+        {
+            return Ok(());
+        }
+        Showing::Holds => ("passes it".to_owned(), "correct the key, the snapshot or the oracle"),
+        Showing::Fails(present) if present.is_empty() => {
+            ("fails it".to_owned(), "correct the key, the snapshot or the oracle")
+        }
+        Showing::Fails(present) => {
+            (format!("shows {}", listed(&present)), "correct the key, the snapshot or the oracle")
+        }
+        Showing::Error(why) => (format!("proved nothing: {why}"), "make the oracle run to its end in the sandbox"),
+    };
+    let output = String::from_utf8_lossy(if ran.stderr.is_empty() { &ran.stdout } else { &ran.stderr });
+    let lines: Vec<&str> = output.lines().collect();
+    let tail: String =
+        lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n    | {line:.200}")).collect();
+    let cause =
+        format!("the key gives snapshot `{snapshot}` {}, but the oracle {found}{tail}", listed(&expected.defects));
+    Err(Problem::new(cause, remedy).in_file(case.origin.join("key.yaml")))
+}

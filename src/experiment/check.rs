@@ -1,0 +1,145 @@
+//! Where an experiment contradicts itself.
+
+use super::{Arm, EXPERIMENT_FORMAT, ExperimentFile, Mode};
+use crate::agent::spec::AgentKind;
+use crate::error::{Problem, suggest};
+use crate::names::name_of;
+
+impl ExperimentFile {
+    pub fn check(&self) -> Vec<Problem> {
+        let (experiment, document) = (&self.experiment, &self.document);
+        let mut problems = self.check_agents();
+        let mut require = |holds: bool, setting: &str, cause: &str, remedy: &str| {
+            problems.extend((!holds).then(|| document.problem(&[setting], cause, remedy)));
+        };
+        require(experiment.repeats > 0, "repeats", "`repeats` is 0", "give 1 or more");
+        require(!experiment.modes.is_empty(), "modes", "`modes` is empty", "list one or more, or leave it out");
+        require(
+            experiment.cases != Some(Vec::new()),
+            "cases",
+            "`cases` selects no case",
+            "list some, or leave it out for all",
+        );
+        require(
+            !experiment.arms.is_empty(),
+            "arms",
+            "there is no arm",
+            "add one, as in `arms: {mine: {reviewer: AGENT}}`",
+        );
+        for (name, arm) in &experiment.arms {
+            problems.extend(self.check_arm(name, arm));
+        }
+        problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_callable(&["judge"], judge)));
+        problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
+        for (at, gate) in experiment.gates.iter().enumerate() {
+            problems.extend(
+                gate.check(experiment).into_iter().map(|problem| document.locate(&["gates", &at.to_string()], problem)),
+            );
+        }
+        problems
+    }
+
+    /// The part of the check that also holds when the agents are used with no corpus.
+    pub fn check_agents(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        if self.experiment.format != EXPERIMENT_FORMAT {
+            let cause = format!("this version cannot read experiment format {}", self.experiment.format);
+            problems.push(self.document.problem(&["format"], cause, "write `format: 1`, or upgrade blindrun"));
+        }
+        for (name, spec) in &self.experiment.agents {
+            let locate =
+                |(setting, problem): (String, Problem)| self.document.locate(&["agents", name, &setting], problem);
+            problems.extend(spec.check().into_iter().map(locate));
+        }
+        problems
+    }
+
+    /// Calling a model takes a budget, and a price to count against it.
+    pub fn check_money<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<Problem> {
+        let (experiment, document) = (&self.experiment, &self.document);
+        let mut problems = Vec::new();
+        let mut paid = None;
+        for (name, spec) in agents.into_iter().filter_map(|name| experiment.agents.get_key_value(name)) {
+            paid = paid.or(spec.is_model().then_some(name));
+            if let Some(model) = spec.model.as_ref().filter(|model| !experiment.prices.contains_key(*model)) {
+                let remedy = format!(
+                    "add `prices: {{{model}: {{input: USD, output: USD}}}}`, per million tokens; a local model's are 0"
+                );
+                problems.push(document.problem(
+                    &["agents", name, "model"],
+                    format!("model `{model}` has no price"),
+                    remedy,
+                ));
+            }
+        }
+        match (experiment.budget_usd, paid) {
+            (None, Some(name)) => {
+                let cause = format!("agent `{name}` is a model, and there is no `budget_usd`");
+                problems.push(document.problem(
+                    &["agents", name],
+                    cause,
+                    "add `budget_usd:`, the most that the run may spend",
+                ));
+            }
+            (Some(budget), _) if budget < 0.0 => {
+                problems.push(document.problem(&["budget_usd"], "the budget is negative", "give 0 or more"))
+            }
+            _ => {}
+        }
+        for (model, _) in experiment.prices.iter().filter(|(_, price)| !price.is_valid()) {
+            problems.push(document.problem(&["prices", model], "a price is negative", "give 0 or more"));
+        }
+        problems
+    }
+
+    fn check_arm(&self, name: &str, arm: &Arm) -> Vec<Problem> {
+        let (experiment, document) = (&self.experiment, &self.document);
+        let mut problems = Vec::new();
+        if name.is_empty() || name.contains(['/', ':']) {
+            problems.push(document.problem(
+                &["arms", name],
+                format!("`{name}` cannot name an arm"),
+                "use a name without `/` or `:`",
+            ));
+        }
+        let replay = [Mode::Loop, Mode::Sequential].into_iter().find(|mode| experiment.modes.contains(mode));
+        let is_recorded = experiment.agents.get(&arm.reviewer).is_some_and(|spec| spec.kind == AgentKind::Recorded);
+        if replay.is_some() || !is_recorded {
+            problems.extend(self.check_callable(&["arms", name, "reviewer"], &arm.reviewer));
+        }
+        let loop_only = replay.filter(|mode| *mode == Mode::Loop);
+        for (part, agent, needed_by) in [("validator", &arm.validator, replay), ("author", &arm.author, loop_only)] {
+            match (agent, needed_by) {
+                (Some(agent), _) => problems.extend(self.check_callable(&["arms", name, part], agent)),
+                (None, Some(mode)) => {
+                    let cause = format!("arm `{name}` has no `{part}`, which mode `{}` needs", name_of(&mode));
+                    problems.push(document.problem(&["arms", name], cause, format!("add `{part}: AGENT`")));
+                }
+                (None, None) => {}
+            }
+        }
+        if replay.is_some() && arm.validator.as_ref() == Some(&arm.reviewer) {
+            let remedy = "define a different agent under `agents:` and name that one";
+            problems.push(document.problem(
+                &["arms", name, "validator"],
+                "a reviewer cannot be its own validator",
+                remedy,
+            ));
+        }
+        problems
+    }
+
+    pub fn check_callable(&self, path: &[&str], agent: &str) -> Option<Problem> {
+        let agents = &self.experiment.agents;
+        match agents.get(agent) {
+            None => {
+                Some(self.document.problem(path, format!("there is no agent `{agent}`"), suggest(agent, agents.keys())))
+            }
+            Some(spec) if spec.kind == AgentKind::Recorded => {
+                let cause = format!("`{agent}` is a recording, and cannot be called");
+                Some(self.document.problem(path, cause, "use it only as the reviewer in modes `single` and `paired`"))
+            }
+            Some(_) => None,
+        }
+    }
+}

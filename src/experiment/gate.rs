@@ -1,0 +1,146 @@
+//! A gate as an experiment states it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::metric::Metric;
+use super::{Experiment, Mode};
+use crate::error::{Problem, suggest};
+use crate::names::name_of;
+
+/// A bound on a metric, or `any` of several.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Metric>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max: Option<f64>,
+    /// Holds the bound to a one-sided confidence limit at this level.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// The default is every arm.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arm: Option<String>,
+    /// Names or globs. The default is every case.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per: Option<Per>,
+    /// Passes for an arm if one of these does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub any: Vec<Gate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Per {
+    /// The bound must hold on each case by itself.
+    Case,
+}
+
+impl Gate {
+    /// The alternatives of an `any`, each narrowed as this gate is unless it says otherwise.
+    pub fn alternatives(&self) -> impl Iterator<Item = Gate> {
+        self.any.iter().cloned().map(|inner| Gate {
+            arm: inner.arm.or_else(|| self.arm.clone()),
+            cases: if inner.cases.is_empty() { self.cases.clone() } else { inner.cases },
+            mode: inner.mode.or(self.mode),
+            confidence: inner.confidence.or(self.confidence),
+            ..inner
+        })
+    }
+
+    /// This gate and all within it.
+    pub fn flattened(&self) -> Vec<&Gate> {
+        std::iter::once(self).chain(self.any.iter().flat_map(Gate::flattened)).collect()
+    }
+
+    /// The modes in which it bounds `metric`. Latency and cost, which all modes have, are held in each apart.
+    pub fn modes(&self, metric: Metric, experiment: &Experiment) -> Vec<Mode> {
+        if let Some(mode) = self.mode.or(metric.own_mode()) {
+            return vec![mode];
+        }
+        let has_single = experiment.modes.contains(&Mode::Single);
+        let modes = experiment.modes.iter().copied().filter(|mode| !(has_single && *mode == Mode::Paired));
+        modes.filter(|mode| Metric::of(*mode).contains(&metric)).collect()
+    }
+
+    pub fn check(&self, experiment: &Experiment) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut refuse = |cause: String, remedy: &str| problems.push(Problem::new(cause, remedy));
+        if let Some(arm) = self.arm.as_ref().filter(|arm| !experiment.arms.contains_key(*arm)) {
+            refuse(format!("there is no arm `{arm}`"), &suggest(arm, experiment.arms.keys()));
+        }
+        let Some(metric) = self.metric else {
+            if self.any.is_empty() || self.min.is_some() || self.max.is_some() {
+                refuse("the gate has no `metric`".into(), "add one, or list alternatives under `any:` and bound each");
+            }
+            problems.extend(self.alternatives().flat_map(|gate| gate.check(experiment)));
+            return problems;
+        };
+        let name = name_of(&metric);
+        if !self.any.is_empty() {
+            refuse("the gate has both `metric` and `any`".into(), "move the metric into the list");
+        }
+        if self.min.is_none() && self.max.is_none() {
+            refuse(format!("the gate on `{name}` has no bound"), "add `min:` or `max:`");
+        }
+        for bound in
+            self.min.into_iter().chain(self.max).filter(|bound| *bound < 0.0 || (metric.is_share() && *bound > 1.0))
+        {
+            refuse(
+                format!("`{name}` is never {bound}"),
+                if metric.is_share() { "give a share from 0 to 1" } else { "give 0 or more" },
+            );
+        }
+        if self.min.zip(self.max).is_some_and(|(min, max)| min > max) {
+            refuse("`min` is above `max`".into(), "swap them");
+        }
+        match self.confidence {
+            Some(level) if !(0.5..1.0).contains(&level) => {
+                refuse(format!("{level} is no confidence level"), "give one from 0.5 to below 1, such as 0.95")
+            }
+            Some(_) if !metric.has_interval() => {
+                refuse(format!("`{name}` is descriptive and has no interval"), "remove `confidence`")
+            }
+            _ => {}
+        }
+        let modes = self.modes(metric, experiment);
+        let is_measured = |mode: &Mode| {
+            experiment.modes.contains(mode)
+                && Metric::of(*mode).contains(&metric)
+                && metric.own_mode().is_none_or(|own| own == *mode)
+        };
+        if !modes.iter().any(is_measured) {
+            let wanted = name_of(&metric.own_mode().unwrap_or(Mode::Single));
+            let remedy = format!("run a mode that has it, such as `modes: [{wanted}]`, and check the gate's `mode`");
+            refuse(format!("this experiment does not measure `{name}` there"), &remedy);
+        }
+        problems
+    }
+}
+
+impl std::fmt::Display for Gate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.metric {
+            Some(metric) => {
+                let bounds = [self.min.map(|min| format!(">= {min}")), self.max.map(|max| format!("<= {max}"))];
+                write!(f, "{} {}", name_of(&metric), bounds.into_iter().flatten().collect::<Vec<_>>().join(" and "))?;
+            }
+            None => write!(f, "any of ({})", self.any.iter().map(Gate::to_string).collect::<Vec<_>>().join("; "))?,
+        }
+        let qualifiers = [
+            self.confidence.map(|level| format!("at confidence {level}")),
+            self.per.map(|_| "per case".to_owned()),
+            self.arm.as_ref().map(|arm| format!("for {arm}")),
+            self.mode.map(|mode| format!("in {} mode", name_of(&mode))),
+            (!self.cases.is_empty()).then(|| format!("on {}", self.cases.join(", "))),
+        ];
+        qualifiers.into_iter().flatten().try_for_each(|qualifier| write!(f, " {qualifier}"))
+    }
+}

@@ -1,0 +1,181 @@
+//! The experiment file: corpus, agents, arms, repeats and gates.
+
+mod check;
+pub mod gate;
+pub mod metric;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::agent::spec::AgentSpec;
+use crate::duration::Span;
+use crate::error::Problem;
+use crate::limits::Limits;
+use crate::money::Prices;
+use crate::sandbox::Isolation;
+use crate::yaml::Document;
+
+pub const EXPERIMENT_FORMAT: u32 = 1;
+
+/// An experiment. Paths are relative to its file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Experiment {
+    pub format: u32,
+    #[serde(default = "default_corpus")]
+    pub corpus: PathBuf,
+    /// Names or globs. The default is every case.
+    #[serde(default)]
+    pub cases: Option<Vec<String>>,
+    #[serde(default = "default_modes")]
+    pub modes: BTreeSet<Mode>,
+    #[serde(default = "default_repeats")]
+    pub repeats: u32,
+    /// Per call.
+    #[serde(default = "default_timeout")]
+    pub timeout: Span,
+    #[serde(default)]
+    pub isolation: IsolationChoice,
+    /// Required if any agent is a model.
+    #[serde(default)]
+    pub budget_usd: Option<f64>,
+    /// USD per million tokens, by model.
+    #[serde(default)]
+    pub prices: Prices,
+    /// A grader profile. The default is built in.
+    #[serde(default)]
+    pub grader: Option<PathBuf>,
+    /// The agent that settles undecided matches.
+    #[serde(default)]
+    pub judge: Option<String>,
+    /// Orders the calls.
+    #[serde(default)]
+    pub seed: u64,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default)]
+    pub agents: BTreeMap<String, AgentSpec>,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Arm>")]
+    pub arms: IndexMap<String, Arm>,
+    #[serde(default)]
+    pub gates: Vec<gate::Gate>,
+}
+
+fn default_corpus() -> PathBuf {
+    "corpus".into()
+}
+
+fn default_modes() -> BTreeSet<Mode> {
+    [Mode::Single].into()
+}
+
+fn default_repeats() -> u32 {
+    1
+}
+
+fn default_timeout() -> Span {
+    Span(Duration::from_secs(300))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Every snapshot, each in a fresh context.
+    Single,
+    /// A defective snapshot and its fix, neither aware of the other.
+    Paired,
+    /// A defective snapshot and then its repairs, to one context.
+    Sequential,
+    /// A defective snapshot, repaired by an author until it is cleared.
+    Loop,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum IsolationChoice {
+    /// The strongest that passes the probe; never `none`.
+    #[default]
+    Auto,
+    Namespaces,
+    Landlock,
+    None,
+}
+
+impl IsolationChoice {
+    pub fn fixed(self) -> Option<Isolation> {
+        match self {
+            IsolationChoice::Auto => None,
+            IsolationChoice::Namespaces => Some(Isolation::Namespaces),
+            IsolationChoice::Landlock => Some(Isolation::Landlock),
+            IsolationChoice::None => Some(Isolation::None),
+        }
+    }
+}
+
+/// One set-up under test.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Arm {
+    pub reviewer: String,
+    /// For `sequential` and `loop`: another agent, which checks each blocking finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validator: Option<String>,
+    /// For `loop`: the agent that repairs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+}
+
+impl Experiment {
+    /// The agents that an arm calls in this experiment's modes.
+    pub fn agents_of<'a>(&'a self, arm: &'a Arm) -> BTreeSet<&'a String> {
+        let replays = self.modes.contains(&Mode::Sequential) || self.modes.contains(&Mode::Loop);
+        let validator = arm.validator.as_ref().filter(|_| replays);
+        let author = arm.author.as_ref().filter(|_| self.modes.contains(&Mode::Loop));
+        [Some(&arm.reviewer), validator, author].into_iter().flatten().collect()
+    }
+
+    /// The agents under evaluation, which must never see a key.
+    pub fn evaluated_agents(&self) -> BTreeSet<&String> {
+        self.arms.values().flat_map(|arm| self.agents_of(arm)).collect()
+    }
+
+    /// Every agent that a run calls, with its settings.
+    pub fn used_agents(&self) -> impl Iterator<Item = (&String, &AgentSpec)> {
+        let evaluated = self.evaluated_agents();
+        self.agents.iter().filter(move |(name, _)| evaluated.contains(name) || self.judge.as_ref() == Some(name))
+    }
+
+    pub fn uses_a_model(&self) -> bool {
+        self.used_agents().any(|(_, spec)| spec.is_model())
+    }
+}
+
+/// An experiment with the file that it came from. Flags may change `experiment` before it is checked.
+pub struct ExperimentFile {
+    pub path: PathBuf,
+    pub document: Document,
+    pub experiment: Experiment,
+}
+
+impl ExperimentFile {
+    pub fn read(path: &Path) -> Result<ExperimentFile, Vec<Problem>> {
+        if !path.exists() {
+            let remedy = "name an experiment file, or start a project with `blindrun init`";
+            return Err(Problem::new("there is no such file", remedy).in_file(path).into());
+        }
+        let document = Document::read(path)?;
+        Ok(ExperimentFile { path: path.to_owned(), experiment: document.typed()?, document })
+    }
+
+    /// Where a path that the experiment gives is.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        let joined = self.path.parent().unwrap_or(Path::new("")).join(path);
+        if joined.as_os_str().is_empty() { ".".into() } else { joined }
+    }
+}
