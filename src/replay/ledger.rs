@@ -1,0 +1,173 @@
+//! The calls of one unit: answered from the store if they were made, and otherwise made and stored.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use serde_json::{Map, Value};
+
+use super::crew::Crew;
+use crate::agent::call::{Call, Failure, FailureKind, Usage};
+use crate::agent::protocol::Request;
+use crate::agent::reply;
+use crate::digest::to_json;
+use crate::error::Problem;
+use crate::limits::Limits;
+use crate::review::caller::{Answer, Ask, Caller, Halt};
+use crate::scratch::{Ending, Errand, Ran};
+use crate::store::Store;
+use crate::store::calls::{Callee, Output, Record, StoredCall};
+use crate::tree::Blob;
+
+pub struct Ledger<'a> {
+    store: &'a Arc<Store>,
+    unit: String,
+    limits: Limits,
+    /// With no crew it only reads.
+    crew: Option<&'a Crew>,
+    stored: Vec<StoredCall>,
+}
+
+type Extracted = Result<Map<String, Value>, Failure>;
+
+impl<'a> Ledger<'a> {
+    pub fn open(
+        store: &'a Arc<Store>,
+        unit: String,
+        limits: Limits,
+        crew: Option<&'a Crew>,
+    ) -> Result<Ledger<'a>, Problem> {
+        Ok(Ledger { stored: store.calls_of(&unit)?, store, unit, limits, crew })
+    }
+
+    /// The calls that were stored when it was opened, lost and failed tries among them.
+    pub fn stored(&self) -> &[StoredCall] {
+        &self.stored
+    }
+
+    /// The stored call that stands for `step`, unless it is to be made again.
+    fn settled(&self, step: &str) -> Option<&StoredCall> {
+        let is_owed =
+            |call: &&StoredCall| call.record.failure.as_ref().is_some_and(|failure| failure.kind.is_still_owed());
+        let latest = self.stored.iter().rev().filter(|call| call.step == step).find(|call| !is_owed(call))?;
+        let has_failed = latest.record.failure.is_some();
+        (!(has_failed && self.crew.is_some_and(|crew| crew.retries_failed))).then_some(latest)
+    }
+
+    fn lost_record(&self, callee: Callee, request: String, usage: Usage) -> Result<Record, Problem> {
+        Ok(Record {
+            callee,
+            request: self.store.put(&Blob::new(request))?,
+            started: crate::clock::now(),
+            failure: Some(Failure::new(FailureKind::Lost, "the run was stopped while the call was in flight")),
+            usage,
+            seconds: 0.0,
+            waited: 0.0,
+            model: None,
+            isolation: None,
+            wire: None,
+            context: None,
+            files: None,
+            ending: None,
+        })
+    }
+
+    async fn answer(&self, ask: Ask) -> Result<Answer, Halt> {
+        if let Some(call) = self.settled(&ask.step) {
+            let extracted = reply::extract(self.store.output(call)?.reply(), ask.request.role);
+            return Ok(self.answer_of(&call.record, extracted, &ask.request)?);
+        }
+        let crew = self.crew.ok_or(Halt::Owed)?;
+        let member = crew.member(&ask.agent)?;
+        let _slot = crew.admit().await?;
+        let call = Call { request: ask.request, context: ask.context };
+        let callee = Callee::Agent { agent: ask.agent, role: call.request.role };
+        let lost = self.lost_record(
+            callee,
+            to_json(&call.request),
+            if member.is_free { Usage::FREE } else { Usage::default() },
+        )?;
+        let flight = self.store.begin_call(&self.unit, &ask.step, &lost)?;
+
+        let exchange = member.agent.call(&call).await?;
+        let output = Output { stdout: exchange.stdout, stderr: exchange.stderr, answer: exchange.answer };
+        let extracted = reply::extract(output.reply(), call.request.role);
+        let usage = exchange.usage.unwrap_or_else(|| {
+            let reported = extracted.as_ref().map(reply::reported_usage).unwrap_or_default();
+            crew.budget.charge(reported.usd);
+            reported
+        });
+        let wire = (!exchange.wire.is_empty()).then(|| self.store.put(&Blob::new(to_json(&exchange.wire))));
+        let mut record = Record {
+            failure: exchange.failure,
+            usage,
+            seconds: exchange.seconds,
+            waited: exchange.waited,
+            model: exchange.model,
+            isolation: member.agent.profile().isolation,
+            wire: wire.transpose()?,
+            context: exchange
+                .context
+                .map(|blob| self.store.put(&blob).map(|digest| (digest, blob.size())))
+                .transpose()?,
+            files: exchange.files.map(|files| self.store.put_tree(&files)).transpose()?,
+            ..lost
+        };
+        let answer = self.answer_of(&record, extracted, &call.request)?;
+        record.failure = answer.reply.as_ref().err().cloned();
+        self.store.end_call(flight, &record, &output)?;
+        match record.failure.inspect(|failure| crew.note(failure)) {
+            Some(failure) if failure.kind.is_still_owed() => Err(Halt::Owed),
+            _ => Ok(answer),
+        }
+    }
+
+    fn answer_of(&self, record: &Record, extracted: Extracted, request: &Request) -> Result<Answer, Problem> {
+        let reply = match (&record.failure, &extracted) {
+            (Some(failure), _) | (None, Err(failure)) => Err(failure.clone()),
+            (None, Ok(object)) => reply::interpret(object, request, &self.limits),
+        };
+        Ok(Answer {
+            reply,
+            raw: extracted.map_or(Value::Null, Value::Object),
+            context: record.context.map(|(digest, size)| Blob::stored(digest, size, &self.store.as_source())),
+            files: record.files.map(|digest| self.store.tree(digest)).transpose()?,
+            isolation: record.isolation,
+            usage: record.usage,
+            seconds: record.seconds,
+            probes: Some(0),
+        })
+    }
+
+    async fn ran(&self, step: String, errand: Errand) -> Result<Ran, Halt> {
+        if let Some(call) = self.settled(&step) {
+            let (Output { stdout, stderr, .. }, record) = (self.store.output(call)?, &call.record);
+            let output = record.files.map(|digest| self.store.tree(digest)).transpose()?.unwrap_or_default();
+            let ending = record.ending.clone().unwrap_or_else(|| Ending::Error("it left no result".to_owned()));
+            return Ok(Ran { ending, stdout, stderr, output, seconds: record.seconds });
+        }
+        let crew = self.crew.ok_or(Halt::Owed)?;
+        let _slot = crew.admit().await?;
+        let request = to_json(&serde_json::json!({ "command": errand.command, "files": errand.files.digest() }));
+        let lost = self.lost_record(Callee::Command { role: errand.purpose }, request, Usage::FREE)?;
+        let flight = self.store.begin_call(&self.unit, &step, &lost)?;
+        let ran = crew.scratch.run(&errand).await?;
+        let files = Some(self.store.put_tree(&ran.output)?);
+        let record = Record { failure: None, seconds: ran.seconds, ending: Some(ran.ending.clone()), files, ..lost };
+        self.store.end_call(
+            flight,
+            &record,
+            &Output { stdout: ran.stdout.clone(), stderr: ran.stderr.clone(), answer: None },
+        )?;
+        Ok(ran)
+    }
+}
+
+impl Caller for Ledger<'_> {
+    fn ask(&self, ask: Ask) -> BoxFuture<'_, Result<Answer, Halt>> {
+        Box::pin(self.answer(ask))
+    }
+
+    fn run(&self, step: String, errand: Errand) -> BoxFuture<'_, Result<Ran, Halt>> {
+        Box::pin(self.ran(step, errand))
+    }
+}

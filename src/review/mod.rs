@@ -1,0 +1,5 @@
+//! Ways to review a change, written over a [`caller::Caller`] so that they need no corpus and no particular runtime.
+
+pub mod caller;
+pub mod probing;
+pub mod validation;

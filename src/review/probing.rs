@@ -1,0 +1,79 @@
+//! Runs the probes that an agent asks for and calls it again, so that callers only see its final answer.
+
+use futures::future::BoxFuture;
+
+use super::caller::{Answer, Ask, Caller, Halt};
+use crate::agent::call::{Context, Failure, FailureKind};
+use crate::agent::protocol::ProbeResult;
+use crate::agent::reply::Reply;
+use crate::scratch::{Ending, Errand, Purpose, Ran};
+
+/// How much of each stream of a probe the agent is shown. The store keeps all of it.
+const SHOWN_BYTES: usize = 64 << 10;
+
+pub struct Probing<'a> {
+    pub inner: &'a dyn Caller,
+    pub most_batches: u32,
+}
+
+impl Probing<'_> {
+    async fn converse(&self, mut ask: Ask) -> Result<Answer, Halt> {
+        let step = ask.step.clone();
+        let mut answer = self.inner.ask(ask.clone()).await?;
+        let mut batches = 0;
+        while let Ok(Reply::Probes { probes }) = &answer.reply {
+            if batches == self.most_batches {
+                let message =
+                    format!("it asked for more than {batches} batches of probes; `limits.probe_batches` raises that");
+                answer.reply = Err(Failure::new(FailureKind::TooManyTurns, message));
+                break;
+            }
+            batches += 1;
+            if let Some(edited) = &answer.files {
+                ask.request.files = edited.clone();
+            }
+            let (mut seconds, mut count) = (answer.seconds, 0);
+            for probe in probes {
+                count += 1;
+                let files = ask.request.files.clone();
+                let errand = Errand { purpose: Purpose::Probe, command: probe.command.clone(), files, oracle: None };
+                let ran = self.inner.run(format!("{step}/probe-{batches}-{count}"), errand).await?;
+                seconds += ran.seconds;
+                ask.request.probe_results.get_or_insert_default().push(result_of(&probe.command, ran));
+            }
+            ask.step = format!("{step}/probed-{batches}");
+            if matches!(ask.context, Context::Kept(_)) {
+                ask.context = Context::Kept(answer.context.clone());
+            }
+            let next = self.inner.ask(ask.clone()).await?;
+            let probes = answer.probes.zip(next.probes).map(|(before, since)| before + count + since);
+            answer = Answer { usage: answer.usage.plus(next.usage), seconds: seconds + next.seconds, probes, ..next };
+        }
+        Ok(answer)
+    }
+}
+
+impl Caller for Probing<'_> {
+    fn ask(&self, ask: Ask) -> BoxFuture<'_, Result<Answer, Halt>> {
+        Box::pin(self.converse(ask))
+    }
+
+    fn run(&self, step: String, errand: Errand) -> BoxFuture<'_, Result<Ran, Halt>> {
+        self.inner.run(step, errand)
+    }
+}
+
+/// A command's result as an agent is shown it.
+pub fn result_of(command: &[String], ran: Ran) -> ProbeResult {
+    let shown = |bytes: &[u8]| match bytes.split_at_checked(SHOWN_BYTES) {
+        Some((head, rest)) if !rest.is_empty() => {
+            format!("{}\n[{} more bytes]", String::from_utf8_lossy(head), rest.len())
+        }
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    let (exit_code, error) = match ran.ending {
+        Ending::Exited(code) => (Some(code), None),
+        Ending::Error(why) => (None, Some(why)),
+    };
+    ProbeResult { command: command.to_vec(), exit_code, stdout: shown(&ran.stdout), stderr: shown(&ran.stderr), error }
+}

@@ -1,0 +1,150 @@
+//! Runs a command in the sandbox on a scratch copy of some files: a probe, a check or an oracle.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+
+use crate::error::Problem;
+use crate::sandbox::{End, Grants, Isolation, Job, Mount, Sandbox};
+use crate::stage::{Stage, staging_problem};
+use crate::tree::Tree;
+
+/// The file in the output folder that `$BLINDRUN_RESULT` names.
+pub const RESULT_FILE: &str = "result.json";
+
+#[derive(Clone, Debug)]
+pub struct Errand {
+    pub purpose: Purpose,
+    pub command: Vec<String>,
+    pub files: Tree,
+    /// Staged read-only, at `{oracle}` in the command.
+    pub oracle: Option<Tree>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// An agent chose the command, so it never runs without a sandbox and brings no toolchain in.
+    Probe,
+    Check,
+    Oracle,
+}
+
+/// How a command ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Exited(i32),
+    /// It was refused, could not start, or did not run to its end. That proves nothing either way.
+    Error(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Ran {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// What it wrote into `$BLINDRUN_OUT`.
+    pub output: Tree,
+    pub seconds: f64,
+}
+
+impl Ran {
+    fn refused(why: String) -> Ran {
+        Ran {
+            ending: Ending::Error(why),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            output: Tree::default(),
+            seconds: 0.0,
+        }
+    }
+}
+
+pub struct Scratch {
+    stage: Arc<Stage>,
+    sandboxes: Mutex<HashMap<Vec<String>, Result<Arc<Sandbox>, Problem>>>,
+}
+
+impl Scratch {
+    pub fn new(stage: Arc<Stage>) -> Scratch {
+        Scratch { stage, sandboxes: Mutex::default() }
+    }
+
+    /// The sandbox for a command. Asking early shows whether it could run at all.
+    pub async fn sandbox(&self, purpose: Purpose, command: &[String]) -> Result<Arc<Sandbox>, Problem> {
+        if purpose == Purpose::Probe && self.stage.terms.isolation == Some(Isolation::None) {
+            return Err(Problem::new("probes are refused when there is no sandbox", "set `isolation: auto`"));
+        }
+        let is_installed =
+            |program: &&String| purpose != Purpose::Probe && (!program.contains('/') || program.starts_with('/'));
+        let programs: Vec<String> = command.first().filter(is_installed).cloned().into_iter().collect();
+        let mut sandboxes = self.sandboxes.lock().await;
+        if let Some(opened) = sandboxes.get(&programs) {
+            return opened.clone();
+        }
+        let opened =
+            self.stage.sandbox(&Grants { programs: programs.clone(), ..Grants::default() }).await.map(Arc::new);
+        sandboxes.insert(programs, opened.clone());
+        opened
+    }
+
+    pub async fn run(&self, errand: &Errand) -> Result<Ran, Problem> {
+        let sandbox = match self.sandbox(errand.purpose, &errand.command).await {
+            Ok(sandbox) => sandbox,
+            Err(_) if errand.purpose == Purpose::Probe => {
+                return Ok(Ran::refused("refused: there is no sandbox".to_owned()));
+            }
+            Err(problem) => return Ok(Ran::refused(format!("{}; {}", problem.cause, problem.remedy))),
+        };
+        let (work, out) = (self.stage.copy(&errand.files).await?, self.stage.empty().await?);
+        let mut mounts = vec![Mount { host: out.path().to_owned(), name: "out", writable: true }];
+        let out_path = sandbox.visible(&mounts[0]);
+        let mut command = errand.command.clone();
+        if let Some(oracle) = &errand.oracle {
+            let mount = Mount { host: self.stage.shared(oracle).await?, name: "oracle", writable: false };
+            let path = sandbox.visible(&mount);
+            command.iter_mut().for_each(|word| *word = word.replace("{oracle}", &path.to_string_lossy()));
+            mounts.push(mount);
+        }
+        let (variable, path) = match errand.purpose {
+            Purpose::Oracle => ("BLINDRUN_RESULT", out_path.join(RESULT_FILE)),
+            _ => ("BLINDRUN_OUT", out_path),
+        };
+        let terms = &self.stage.terms;
+        let job = Job {
+            command: &command,
+            work: Mount { host: work.path().to_owned(), name: "work", writable: true },
+            home: None,
+            mounts,
+            env: vec![(variable.to_owned(), path.to_string_lossy().into_owned())],
+            stdin: &[],
+            timeout: terms.timeout,
+            stdout_limit: terms.limits.reply_bytes,
+            stderr_limit: terms.limits.stderr_bytes,
+            gateway: None,
+        };
+        let finished = sandbox.run(job).await.map_err(staging_problem)?;
+        let ending = match finished.end {
+            End::Exited(code) => Ending::Exited(code),
+            End::Signalled(signal) => Ending::Error(format!("it was killed by signal {signal}")),
+            End::TimedOut => Ending::Error(format!("it ran past the timeout of {:?}", terms.timeout)),
+            End::OutputTooLarge => Ending::Error("it printed more than `limits.reply_bytes`".to_owned()),
+            End::NotStarted(why) => Ending::Error(format!("it could not start: {why}")),
+        };
+        let (ending, output) = match self.stage.collect(&out).await {
+            Ok(output) => (ending, output),
+            Err(problem) => (Ending::Error(format!("its output cannot be kept: {}", problem.cause)), Tree::default()),
+        };
+        Ok(Ran {
+            ending,
+            stdout: finished.stdout,
+            stderr: finished.stderr,
+            output,
+            seconds: finished.elapsed.as_secs_f64(),
+        })
+    }
+}
