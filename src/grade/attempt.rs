@@ -1,0 +1,64 @@
+//! The grade of one attempt.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::findings::{CaseGrader, Detection, ReviewGrade};
+use crate::agent::call::Failure;
+use crate::agent::protocol::{Review, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Clean,
+    ChangesRequired,
+    /// With the reviewer's reason, if it gave one.
+    Blocked(Option<String>),
+    Failed(Failure),
+    Missing,
+}
+
+impl Status {
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self {
+            Status::Clean => Some(Verdict::Clean),
+            Status::ChangesRequired => Some(Verdict::ChangesRequired),
+            Status::Blocked(_) => Some(Verdict::Blocked),
+            Status::Failed(_) | Status::Missing => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AttemptGrade {
+    pub expected: Verdict,
+    pub status: Status,
+    pub review: ReviewGrade,
+}
+
+impl AttemptGrade {
+    /// `reply` is `None` for an attempt that is missing.
+    pub fn of(grader: &CaseGrader<'_>, snapshot: &str, reply: Option<Result<&Review, Failure>>) -> AttemptGrade {
+        let expected = grader.expectation(snapshot).verdict();
+        let (status, findings) = match reply {
+            None => (Status::Missing, &[][..]),
+            Some(Err(failure)) => (Status::Failed(failure), &[][..]),
+            Some(Ok(review)) => match review.verdict {
+                Verdict::Clean => (Status::Clean, &review.findings[..]),
+                Verdict::ChangesRequired => (Status::ChangesRequired, &review.findings[..]),
+                // Findings beside a refusal to judge are not a review.
+                Verdict::Blocked => (Status::Blocked(review.reason.clone()), &[][..]),
+            },
+        };
+        let mut grade = AttemptGrade { expected, status, review: grader.grade(snapshot, findings) };
+        if grade.is_unknown() {
+            grade.review.defects.values_mut().for_each(|detection| *detection = Detection::Undecided);
+        }
+        grade
+    }
+
+    /// Failed, missing or wrongly blocked: it shows nothing about the reviewer's judgement.
+    pub fn is_unknown(&self) -> bool {
+        self.status.verdict().is_none_or(|verdict| verdict == Verdict::Blocked && self.expected != Verdict::Blocked)
+    }
+}

@@ -1,0 +1,107 @@
+//! All that grades are made by: the grader, the keys, the judge's answers and people's rulings.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::protocol::Finding;
+use crate::corpus::Case;
+use crate::corpus::key::{Defect, Key};
+use crate::corpus::ruling::{Decision, Ruling, Subject};
+use crate::digest::Digest;
+use crate::error::Problem;
+use crate::matcher::Grader;
+
+/// The private side of a case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answers {
+    pub key: Key,
+    pub precedents: Vec<Ruling>,
+    pub oracle: Digest,
+}
+
+impl Answers {
+    pub fn of(case: &Case) -> Answers {
+        Answers { key: case.key.clone(), precedents: case.precedents.clone(), oracle: case.oracle_files().digest() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Standard {
+    /// The text of the grader's profile.
+    pub profile: String,
+    pub grader: Grader,
+    pub answers: BTreeMap<String, Answers>,
+    /// Rulings made on the run itself, each with its case, oldest first.
+    pub rulings: Vec<(String, Ruling)>,
+    /// Whether a finding states a defect, by [`question`], where a judge has said.
+    pub judged: HashMap<Digest, bool>,
+}
+
+/// The identity of "does this finding state this?", whichever arm or repeat raised it.
+pub fn question(case: &str, expected: &str, finding: &Finding) -> Digest {
+    Digest::of_json(&(
+        case,
+        expected,
+        Finding { id: String::new(), blocking: true, caused_by: None, ..finding.clone() },
+    ))
+}
+
+/// A case's key as rulings have left it.
+pub struct RuledKey {
+    /// With the defects that people have accepted.
+    pub key: Key,
+    /// The IDs of those. Nobody has shown that the other snapshots lack them.
+    pub accepted: BTreeSet<String>,
+    pub rulings: BTreeMap<Subject, Vec<Ruling>>,
+    pub digest: Digest,
+}
+
+impl Standard {
+    pub fn new(profile: String, answers: BTreeMap<String, Answers>) -> Result<Standard, Problem> {
+        let grader = Grader::parse(&profile, Path::new("the run's grader"))?;
+        Ok(Standard { profile, grader, answers, rulings: Vec::new(), judged: HashMap::new() })
+    }
+
+    pub fn of_cases<'a>(profile: String, cases: impl IntoIterator<Item = &'a Case>) -> Result<Standard, Problem> {
+        Standard::new(profile, cases.into_iter().map(|case| (case.name.clone(), Answers::of(case))).collect())
+    }
+
+    pub fn ruled_key(&self, case: &str) -> Option<RuledKey> {
+        let answers = self.answers.get(case)?;
+        let own = self.rulings.iter().filter(|(name, _)| name == case).map(|(_, ruling)| ruling);
+        let mut rulings: BTreeMap<Subject, Vec<Ruling>> = BTreeMap::new();
+        for ruling in answers.precedents.iter().chain(own) {
+            let standing = rulings.entry(ruling.subject()).or_default();
+            // The same decision on further snapshots adds to the earlier one; any other replaces it.
+            standing.retain(|earlier| (earlier.decision, &earlier.defects) == (ruling.decision, &ruling.defects));
+            standing.extend((ruling.decision != Decision::Withdrawn).then(|| ruling.clone()));
+        }
+        let (mut key, mut accepted) = (answers.key.clone(), BTreeSet::new());
+        for ruling in rulings.values().flatten().filter(|ruling| ruling.decision == Decision::NewDefect) {
+            for id in ruling.defects.iter().filter(|id| !answers.key.defects.contains_key(*id)) {
+                accept(&mut key, id, ruling);
+                accepted.insert(id.clone());
+            }
+        }
+        let digest = Digest::of_json(&(&key, &answers.precedents, answers.oracle));
+        Some(RuledKey { key, accepted, rulings, digest })
+    }
+}
+
+fn accept(key: &mut Key, id: &str, ruling: &Ruling) {
+    let defect = key.defects.entry(id.to_owned()).or_insert_with(|| Defect {
+        severity: None,
+        description: ruling.text.clone(),
+        also: Vec::new(),
+        files: ruling.file.iter().cloned().collect(),
+        symbols: Vec::new(),
+    });
+    if !defect.wordings().any(|wording| *wording == ruling.text) {
+        defect.also.push(ruling.text.clone());
+    }
+    for (_, snapshot) in key.snapshots.iter_mut().filter(|(name, _)| ruling.snapshots.contains(name)) {
+        snapshot.defects.insert(id.to_owned());
+    }
+}

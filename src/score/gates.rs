@@ -1,0 +1,157 @@
+//! Holds metrics to their gates. A gate passes at its worst bound, fails at its best, and is otherwise inconclusive.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::metrics::Scope;
+use super::sample::Range;
+use super::tally::Tally;
+use crate::corpus;
+use crate::experiment::gate::Gate;
+use crate::experiment::metric::Metric;
+use crate::experiment::{Experiment, Mode};
+
+/// Sums of thirds must still meet a bound that they equal.
+const ROUNDING: f64 = 1e-9;
+
+/// In order from worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GateVerdict {
+    Fail,
+    Inconclusive,
+    Pass,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GateResult {
+    pub verdict: GateVerdict,
+    /// The gate in words.
+    pub description: String,
+    pub gate: Gate,
+    /// Each bound that was checked: per arm, and per mode, case and alternative where the gate has those.
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub verdict: GateVerdict,
+    pub metric: Metric,
+    pub arm: String,
+    pub mode: Mode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
+    /// The range that was held to the bound; both ends are null with no data, and `high` if it is unbounded.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+pub fn evaluate(gate: &Gate, experiment: &Experiment, tally: &Tally) -> GateResult {
+    let mut gauge = Gauge { experiment, tally, checks: Vec::new() };
+    let verdict = all(arms_of(gate, tally).into_iter().map(|arm| gauge.on_arm(gate, arm, None)));
+    GateResult { verdict, description: gate.to_string(), gate: gate.clone(), checks: gauge.checks }
+}
+
+/// Whether `gate` passes only because undecided matches were credited.
+pub fn passes_only_by_combined_recall(result: &GateResult, experiment: &Experiment, tally: &Tally) -> bool {
+    fn strict(gate: &Gate) -> Gate {
+        let metric = gate.metric.map(|metric| if metric == Metric::CombinedRecall { Metric::Recall } else { metric });
+        Gate { metric, any: gate.any.iter().map(strict).collect(), ..gate.clone() }
+    }
+    let strict = strict(&result.gate);
+    result.verdict == GateVerdict::Pass
+        && strict != result.gate
+        && evaluate(&strict, experiment, tally).verdict != GateVerdict::Pass
+}
+
+/// The arms for which a gate must hold. If each alternative names its own arm, one pass over them is enough.
+fn arms_of<'a>(gate: &'a Gate, tally: &'a Tally) -> Vec<&'a str> {
+    let named = gate
+        .arm
+        .as_deref()
+        .or_else(|| gate.any.iter().map(|inner| inner.arm.as_deref()).collect::<Option<Vec<_>>>()?.pop());
+    named.map_or_else(|| tally.arms.keys().map(String::as_str).collect(), |arm| vec![arm])
+}
+
+/// The worst verdict. Nothing checked is nothing shown.
+fn all(verdicts: impl IntoIterator<Item = GateVerdict>) -> GateVerdict {
+    verdicts.into_iter().min().unwrap_or(GateVerdict::Inconclusive)
+}
+
+pub fn hold(range: Option<Range>, min: Option<f64>, max: Option<f64>) -> GateVerdict {
+    let Some(Range { low, high }) = range else { return GateVerdict::Inconclusive };
+    let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
+    let (min, max) = (min - ROUNDING * min.abs(), max + ROUNDING * max.abs());
+    if high < min || low > max {
+        GateVerdict::Fail
+    } else if low >= min && high <= max {
+        GateVerdict::Pass
+    } else {
+        GateVerdict::Inconclusive
+    }
+}
+
+struct Gauge<'a> {
+    experiment: &'a Experiment,
+    tally: &'a Tally,
+    checks: Vec<Check>,
+}
+
+impl<'a> Gauge<'a> {
+    /// With `only`, an enclosing `per: case` has already chosen the case.
+    fn on_arm(&mut self, gate: &Gate, arm: &str, only: Option<&str>) -> GateVerdict {
+        let arm = gate.arm.as_deref().unwrap_or(arm);
+        if gate.per.is_some() && only.is_none() {
+            let mut cases = self.cases(gate, arm, None);
+            cases.retain(|case| self.applies(gate, arm, case));
+            return all(cases.into_iter().map(|case| self.on_arm(gate, arm, Some(case))));
+        }
+        let Some(metric) = gate.metric else {
+            let verdicts = gate.alternatives().map(|inner| self.on_arm(&inner, arm, only));
+            return verdicts.max().unwrap_or(GateVerdict::Inconclusive);
+        };
+        let mut modes = gate.modes(metric, self.experiment);
+        modes.retain(|mode| self.scope(gate, arm, only, *mode).efforts().next().is_some());
+        all(modes.into_iter().map(|mode| {
+            let sample = self.scope(gate, arm, only, mode).sample(metric);
+            let range =
+                sample.and_then(|sample| gate.confidence.map_or(Some(sample.bounds()), |level| sample.limits(level)));
+            let verdict = hold(range, gate.min, gate.max);
+            let (low, high) = (range.map(|range| range.low), range.and_then(Range::finite_high));
+            self.checks.push(Check {
+                verdict,
+                metric,
+                arm: arm.to_owned(),
+                mode,
+                case: only.map(str::to_owned),
+                low,
+                high,
+            });
+            verdict
+        }))
+    }
+
+    fn applies(&self, gate: &Gate, arm: &str, case: &str) -> bool {
+        match gate.metric {
+            Some(metric) => gate
+                .modes(metric, self.experiment)
+                .into_iter()
+                .any(|mode| self.scope(gate, arm, Some(case), mode).applies(metric)),
+            None => gate.alternatives().any(|inner| self.applies(&inner, arm, case)),
+        }
+    }
+
+    fn cases(&self, gate: &Gate, arm: &str, only: Option<&str>) -> Vec<&'a str> {
+        let Some(arm) = self.tally.arms.get(arm) else { return Vec::new() };
+        let is_wanted = |name: &&String| only.is_none_or(|only| only == *name);
+        let names: Vec<&String> = arm.cases.keys().filter(is_wanted).collect();
+        let selected = corpus::select(&names, &gate.cases, &mut Vec::new());
+        selected.into_iter().filter_map(|name| Some(arm.cases.get_key_value(name)?.0.as_str())).collect()
+    }
+
+    fn scope(&self, gate: &Gate, arm: &str, only: Option<&str>, mode: Mode) -> Scope<'a> {
+        let cases =
+            self.cases(gate, arm, only).into_iter().filter_map(|name| self.tally.arms.get(arm)?.cases.get(name));
+        Scope { cases: cases.collect(), mode, timeout: self.tally.timeout }
+    }
+}

@@ -1,0 +1,7 @@
+//! From grades to metrics and gates. Pure.
+
+pub mod gates;
+pub mod metrics;
+pub mod sample;
+pub mod summary;
+pub mod tally;

@@ -1,0 +1,222 @@
+//! Grades boiled down to the numbers that metrics need, so that a large run fits in little memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+
+use super::summary::Sequences;
+use crate::agent::call::FailureKind;
+use crate::agent::protocol::Verdict;
+use crate::experiment::Mode;
+use crate::grade::attempt::{AttemptGrade, Status};
+use crate::grade::findings::{Detection, Grade};
+use crate::grade::sequence::SequenceResult;
+use crate::grade::{Cost, Graded, Outcome};
+use crate::plan::Inputs;
+use crate::replay::sequential::Ending;
+
+pub struct Tally {
+    pub arms: IndexMap<String, ArmTally>,
+    pub modes: BTreeSet<Mode>,
+    /// The longest that an unanswered call could have taken, in seconds.
+    pub timeout: f64,
+}
+
+#[derive(Default)]
+pub struct ArmTally {
+    pub cases: BTreeMap<String, CaseTally>,
+    /// Each agent with a model that answered for it.
+    pub models: BTreeSet<(String, String)>,
+    /// Units by the failure that ended them, with the first message of each kind.
+    pub failures: BTreeMap<FailureKind, (u64, String)>,
+    pub waited: f64,
+}
+
+#[derive(Default)]
+pub struct CaseTally {
+    /// By snapshot, in order of repeat.
+    pub attempts: BTreeMap<String, Vec<Attempt>>,
+    /// The defects of each snapshot, in the order of [`Attempt::detections`].
+    pub defects: BTreeMap<String, Vec<String>>,
+    /// The case's pair, in paired mode.
+    pub pair: Vec<String>,
+    /// Sequential replays and loops, by mode.
+    pub replays: BTreeMap<Mode, Vec<ReplayRow>>,
+    pub sequences: Sequences,
+}
+
+/// What a unit took.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// `None` for a recording.
+    pub cost: Option<Cost>,
+    pub seconds: Option<f64>,
+    /// A call of it is still to be made.
+    pub is_owed: bool,
+    pub has_failed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub expected: Verdict,
+    pub verdict: Option<Verdict>,
+    /// Failed, missing or wrongly blocked.
+    pub is_unknown: bool,
+    pub detections: Box<[Detection]>,
+    /// Blocking findings that are matched, false, and neither yet.
+    pub matched: u32,
+    pub wrong: u32,
+    pub open: u32,
+    pub effort: Effort,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReplayRow {
+    /// `None` while it is undecided.
+    pub passed: Option<bool>,
+    pub effort: Effort,
+}
+
+impl Attempt {
+    fn of(grade: &AttemptGrade, effort: Effort) -> Attempt {
+        let blocking = || grade.review.findings.iter().filter(|graded| graded.finding.blocking);
+        Attempt {
+            expected: grade.expected,
+            verdict: grade.status.verdict(),
+            is_unknown: grade.is_unknown(),
+            detections: grade.review.defects.values().copied().collect(),
+            matched: blocking().filter(|graded| graded.grade == Grade::Matched).count() as u32,
+            wrong: blocking().filter(|graded| graded.is_false).count() as u32,
+            open: blocking().filter(|graded| graded.is_open()).count() as u32,
+            effort,
+        }
+    }
+
+    pub fn count(&self, detection: Detection) -> usize {
+        self.detections.iter().filter(|found| **found == detection).count()
+    }
+
+    /// Whether recall applies to it.
+    pub fn is_defective(&self) -> bool {
+        !self.detections.is_empty() && self.expected != Verdict::Blocked
+    }
+
+    /// Whether every defect was found; `None` while that is undecided.
+    pub fn found_all(&self) -> Option<bool> {
+        if self.count(Detection::Missed) > 0 {
+            Some(false)
+        } else {
+            (self.count(Detection::Undecided) == 0).then_some(true)
+        }
+    }
+
+    /// Whether a blocking finding is false; `None` while one may be.
+    pub fn has_false_finding(&self) -> Option<bool> {
+        if self.wrong > 0 { Some(true) } else { (self.open == 0 && !self.is_unknown).then_some(false) }
+    }
+}
+
+/// One repeat of a pair. Each half is `None` while it is unknown.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub detected: Option<bool>,
+    pub demands_false_repair: Option<bool>,
+}
+
+impl Pair {
+    pub fn passed(self) -> Option<bool> {
+        match (self.detected, self.demands_false_repair) {
+            (Some(false), _) | (_, Some(true)) => Some(false),
+            (Some(true), Some(false)) => Some(true),
+            _ => None,
+        }
+    }
+}
+
+impl CaseTally {
+    pub fn pairs(&self) -> Vec<Pair> {
+        let attempts =
+            |at: usize| self.pair.get(at).and_then(|name| self.attempts.get(name)).map_or(&[][..], Vec::as_slice);
+        let (first, second) = (attempts(0), attempts(1));
+        let pair = |repeat| Pair {
+            detected: first.get(repeat).and_then(Attempt::found_all),
+            demands_false_repair: second.get(repeat).and_then(Attempt::has_false_finding),
+        };
+        (0..first.len().max(second.len())).map(pair).collect()
+    }
+
+    /// The attempts of each snapshot that `mode` shows.
+    pub fn snapshots(&self, mode: Mode) -> impl Iterator<Item = &[Attempt]> {
+        let is_shown = move |name: &String| mode == Mode::Single || (mode == Mode::Paired && self.pair.contains(name));
+        self.attempts.iter().filter(move |(name, _)| is_shown(name)).map(|(_, attempts)| attempts.as_slice())
+    }
+
+    pub fn efforts(&self, mode: Mode) -> impl Iterator<Item = Effort> {
+        let attempts = self.snapshots(mode).flatten().map(|attempt| attempt.effort);
+        attempts.chain(self.replays.get(&mode).into_iter().flatten().map(|replay| replay.effort))
+    }
+
+    pub fn all_efforts(&self) -> impl Iterator<Item = Effort> {
+        [Mode::Single, Mode::Sequential, Mode::Loop].into_iter().flat_map(|mode| self.efforts(mode))
+    }
+}
+
+impl Tally {
+    pub fn new(inputs: &Inputs) -> Tally {
+        let experiment = &inputs.experiment;
+        let cases = || {
+            let pair =
+                |pair: &Vec<String>| if experiment.modes.contains(&Mode::Paired) { pair.clone() } else { Vec::new() };
+            inputs
+                .cases
+                .iter()
+                .map(|(name, case)| (name.clone(), CaseTally { pair: pair(&case.key.pair), ..CaseTally::default() }))
+                .collect()
+        };
+        let arms = experiment
+            .arms
+            .keys()
+            .map(|name| (name.clone(), ArmTally { cases: cases(), ..ArmTally::default() }))
+            .collect();
+        Tally { arms, modes: experiment.modes.clone(), timeout: experiment.timeout.0.as_secs_f64() }
+    }
+
+    /// Grades must come in order of repeat.
+    pub fn add(&mut self, graded: &Graded) {
+        let Some(arm) = self.arms.get_mut(&graded.unit.arm) else { return };
+        let Some(case) = arm.cases.get_mut(&graded.unit.case) else { return };
+        let (is_owed, failure) = match &graded.outcome {
+            Outcome::Attempt(AttemptGrade { status: Status::Failed(failure), .. }) => (false, Some(failure)),
+            Outcome::Attempt(attempt) => (attempt.status == Status::Missing, None),
+            Outcome::Sequence(sequence) => match &sequence.ending {
+                Ending::Failed(failure) => (false, Some(failure)),
+                ending => (*ending == Ending::Owed, None),
+            },
+        };
+        let effort = Effort { cost: graded.cost, seconds: graded.seconds, is_owed, has_failed: failure.is_some() };
+        match &graded.outcome {
+            Outcome::Attempt(attempt) => {
+                let snapshot = &attempt.review.snapshot;
+                case.defects
+                    .entry(snapshot.clone())
+                    .or_insert_with(|| attempt.review.defects.keys().cloned().collect());
+                case.attempts.entry(snapshot.clone()).or_default().push(Attempt::of(attempt, effort));
+            }
+            Outcome::Sequence(sequence) => {
+                let passed =
+                    (sequence.result != SequenceResult::Undecided).then_some(sequence.result == SequenceResult::Passed);
+                case.replays.entry(Mode::Sequential).or_default().push(ReplayRow { passed, effort });
+                case.sequences.add(&Sequences::of(sequence));
+            }
+        }
+        if let Some(failure) = failure {
+            arm.failures.entry(failure.kind).or_insert_with(|| (0, failure.message.clone())).0 += 1;
+        }
+        arm.models.extend(graded.models.iter().cloned());
+        arm.waited += graded.waited;
+    }
+
+    pub fn efforts(&self) -> impl Iterator<Item = Effort> {
+        self.arms.values().flat_map(|arm| arm.cases.values()).flat_map(CaseTally::all_efforts)
+    }
+}
