@@ -1,3 +1,60 @@
+//! Anything that answers a request. Nothing here knows of keys, grades or panels.
+
+pub mod builtin;
 pub mod call;
+mod command;
+mod home;
+mod process;
 pub mod protocol;
+pub mod recorded;
 pub mod reply;
+pub mod spec;
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Problem;
+use crate::money::{Budget, Prices};
+use crate::sandbox::Isolation;
+use crate::stage::Stage;
+use call::{Call, Exchange};
+use spec::{AgentKind, Definition};
+
+pub trait Agent: Send + Sync {
+    /// Makes one call. Whatever the agent does wrong is in the exchange; an error is the harness's own.
+    /// Dropping the future ends the call and all that it started.
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>>;
+
+    fn profile(&self) -> Profile;
+}
+
+/// What opening an agent showed about it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Profile {
+    /// The sandbox that it runs in; none for an agent that starts no process and is only handed the packet.
+    pub isolation: Option<Isolation>,
+    /// The version of the program or the built-in prompts that serve it, where one is known.
+    pub version: Option<String>,
+}
+
+/// What all agents of a run share.
+pub struct Runtime {
+    pub stage: Arc<Stage>,
+    pub prices: Prices,
+    pub budget: Arc<Budget>,
+    /// The most calls that are in flight at once.
+    pub jobs: usize,
+}
+
+/// Gets an agent ready and shows that it can be called, without calling a model.
+/// A recorded agent and a panel are not called themselves, so they give `None`.
+pub async fn open(definition: &Definition, runtime: &Runtime) -> Result<Option<Box<dyn Agent>>, Problem> {
+    Ok(Some(match definition.spec.kind {
+        AgentKind::Builtin => Box::new(builtin::Builtin::named(definition.spec.name.as_deref())?),
+        AgentKind::Command => Box::new(command::CommandAgent::open(definition, runtime).await?),
+        AgentKind::Recorded | AgentKind::Panel => return Ok(None),
+        _ => return Err(Problem::new("this kind of agent is not built yet", "use another kind")),
+    }))
+}

@@ -28,6 +28,11 @@ pub enum Reply {
 }
 
 impl Reply {
+    /// The failure to record for a result that is not the reply which the role calls for.
+    pub fn failure_of(result: &Result<Reply, Failure>) -> Failure {
+        result.clone().err().unwrap_or_else(|| malformed("the reply is for another role"))
+    }
+
     pub fn findings(&self) -> &[Finding] {
         match self {
             Reply::Review(review) => &review.findings,

@@ -1,0 +1,27 @@
+# The built-in reviewers on the starter corpus. It needs no model, key or sandbox.
+format: 1
+corpus: corpus
+grader: graders/default.yaml
+modes: [single, paired]
+repeats: 2
+
+agents:
+  rules: {kind: builtin, name: rules}
+  # Controls: a sound corpus and grader give these no credit.
+  clean: {kind: builtin, name: clean}
+  echo: {kind: builtin, name: echo}
+  block: {kind: builtin, name: block}
+  # To try your own reviewer, put it in reviewer/ and give it an arm below.
+  mine: {kind: command, dir: reviewer, command: [python3, "{dir}/review.py"]}
+
+arms:
+  rules: {reviewer: rules}
+  clean: {reviewer: clean}
+  echo: {reviewer: echo}
+  block: {reviewer: block}
+  # mine: {reviewer: mine}
+
+gates:
+  - {metric: recall, arm: clean, max: 0}
+  - {metric: recall, arm: echo, max: 0}
+  - {metric: recall, arm: block, max: 0}

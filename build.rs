@@ -1,0 +1,5 @@
+fn main() {
+    // `blindrun init` embeds these folders, and cargo would not notice a file being added to one.
+    println!("cargo::rerun-if-changed=corpus");
+    println!("cargo::rerun-if-changed=reviewer");
+}

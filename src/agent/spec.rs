@@ -1,0 +1,144 @@
+//! An agent as an experiment describes it.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Problem;
+use crate::names::name_of;
+use crate::tree::Tree;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum AgentKind {
+    Builtin,
+    Command,
+    Recorded,
+    OpenaiChat,
+    Openai,
+    Anthropic,
+    ClaudeCode,
+    Codex,
+    Panel,
+}
+
+/// One entry of `agents:`. It is flat, and [`AgentSpec::check`] says which settings each kind takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentSpec {
+    pub kind: AgentKind,
+    /// Marks a scripted agent, whose runs are never baseline-eligible.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
+    /// `builtin`: which one. The default is `rules`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// `recorded`: the file of findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    /// The agent's own files: hashed, and staged read-only at `{dir}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<PathBuf>,
+    /// Takes `dir` from this commit of the git repository that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rev: Option<String>,
+    /// The program and its arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// More paths that the agent may read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<PathBuf>,
+    /// Environment variables that are passed on to the agent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// As the provider's SDK takes it: with `/v1` for OpenAI, without for Anthropic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The environment variable that holds the API key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_key_env: Option<String>,
+}
+
+impl AgentKind {
+    /// The settings that this kind needs, and the further ones that it takes.
+    fn settings(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            AgentKind::Builtin => (&[], &["name"]),
+            AgentKind::Recorded => (&["file"], &[]),
+            AgentKind::Command => (&["command"], &["dir", "rev", "read", "env"]),
+            AgentKind::OpenaiChat | AgentKind::Openai | AgentKind::Anthropic => {
+                (&["model"], &["dir", "rev", "base_url", "api_key_env"])
+            }
+            AgentKind::ClaudeCode | AgentKind::Codex => {
+                (&["model"], &["dir", "rev", "base_url", "api_key_env", "command", "read", "env"])
+            }
+            AgentKind::Panel => (&[], &[]),
+        }
+    }
+}
+
+impl AgentSpec {
+    /// An agent of `kind` with nothing else set.
+    pub fn of(kind: AgentKind) -> AgentSpec {
+        serde_json::from_value(serde_json::json!({ "kind": kind })).expect("every setting but `kind` has a default")
+    }
+
+    /// Whether calling it spends money that a budget must cover.
+    pub fn is_model(&self) -> bool {
+        self.model.is_some()
+    }
+
+    /// What is wrong with it, each with the setting to point at.
+    pub fn check(&self) -> Vec<(String, Problem)> {
+        let (needed, optional) = self.kind.settings();
+        let kind = name_of(&self.kind);
+        let given: Vec<String> = match serde_json::to_value(self) {
+            Ok(serde_json::Value::Object(settings)) => settings.into_iter().map(|(name, _)| name).collect(),
+            _ => Vec::new(),
+        };
+        let mut problems = Vec::new();
+        let mut refuse = |setting: &str, cause: String, remedy: String| {
+            problems.push((setting.to_owned(), Problem::new(cause, remedy)));
+        };
+        for name in needed.iter().filter(|name| !given.iter().any(|given| given == *name)) {
+            refuse(name, format!("a `{kind}` agent needs `{name}`"), format!("add `{name}:`"));
+        }
+        let taken = [needed, optional, &["simulated", "kind"]].concat();
+        for name in given.iter().filter(|name| !taken.contains(&name.as_str())) {
+            let remedy = format!("remove it; this kind takes {}", taken[..taken.len() - 1].join(", "));
+            refuse(name, format!("a `{kind}` agent has no use for `{name}`"), remedy);
+        }
+        if self.dir.is_none() && (self.rev.is_some() || self.command.iter().any(|word| word.contains("{dir}"))) {
+            refuse(
+                "dir",
+                "`rev` and `{dir}` need `dir`".into(),
+                "add `dir:`, the folder of the agent's own files".into(),
+            );
+        }
+        if self.command.iter().any(|word| word.contains('\0')) {
+            refuse("command", "the command holds a NUL character".into(), "remove it".into());
+        }
+        if let Some(name) = self.env.iter().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
+            refuse(
+                "env",
+                format!("`{name}` is not the name of a variable"),
+                "list names only, and set the values in your shell".into(),
+            );
+        }
+        problems
+    }
+}
+
+/// An agent with its files frozen.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub spec: AgentSpec,
+    /// What `dir` held.
+    pub files: Tree,
+    /// What `rev` resolved to.
+    pub commit: Option<String>,
+}

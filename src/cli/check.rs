@@ -1,0 +1,132 @@
+//! `blindrun check`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use futures::StreamExt;
+use serde::Serialize;
+
+use super::exit::Exit;
+use super::output::{note, print_json, say};
+use super::session::until_interrupted;
+use crate::agent::Profile;
+use crate::corpus::oracle;
+use crate::error::{Error, Problem, unless};
+use crate::experiment::ExperimentFile;
+use crate::names::name_of;
+use crate::plan::Plan;
+use crate::plan::schedule::NotApplicable;
+use crate::scratch::Scratch;
+
+/// Validate an experiment, audit it for leaks and probe isolation. No model is called
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  blindrun check --oracles")]
+pub struct Arguments {
+    #[arg(value_name = "EXP", default_value = "blindrun.yaml")]
+    experiment: PathBuf,
+    /// Also prove each key against its oracle, in the sandbox
+    #[arg(long)]
+    oracles: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Findings {
+    ok: bool,
+    problems: Vec<Problem>,
+    /// What does not stop a run, but weakens what it shows.
+    warnings: Vec<Problem>,
+    cases: usize,
+    snapshots: usize,
+    agents: BTreeMap<String, Profile>,
+    not_applicable: Vec<NotApplicable>,
+    /// With `--oracles`: the cases whose keys were proved, and those that have no oracle.
+    proved: Vec<String>,
+    unproved: Vec<String>,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let mut findings = Findings::default();
+        match until_interrupted(self.examine(&mut findings)) {
+            Ok(()) => findings.ok = true,
+            Err(Error::Rejected(problems)) => findings.problems = problems,
+            Err(error) => return Err(error),
+        }
+        findings.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        if self.json {
+            print_json(&findings)?;
+        } else if findings.ok {
+            say(&self.summary(&findings))?;
+        }
+        Ok(unless(findings.problems, Exit::Success)?)
+    }
+
+    async fn examine(&self, findings: &mut Findings) -> Result<(), Error> {
+        let file = ExperimentFile::read(&self.experiment)?;
+        let out = super::run::default_folder(&file);
+        let plan = Plan::check(&file, &out)?;
+        findings.cases = plan.inputs.cases.len();
+        findings.snapshots = plan.inputs.cases.values().map(|case| case.packets.len()).sum();
+        findings.not_applicable = plan.schedule.not_applicable.clone();
+        let crew = plan.open_crew(&out, 1).await.map_err(|problems| located(&file, problems))?;
+        findings.agents = crew.profiles();
+        if self.oracles {
+            prove_keys(&plan, &crew.scratch, findings).await?;
+        }
+        Ok(())
+    }
+
+    fn summary(&self, findings: &Findings) -> String {
+        let mut lines = vec![format!("ok: {} cases, {} snapshots, no leak found", findings.cases, findings.snapshots)];
+        for (name, profile) in &findings.agents {
+            let isolated = match profile.isolation {
+                None => "is handed only the packet".to_owned(),
+                Some(crate::sandbox::Isolation::None) => "runs with NO isolation".to_owned(),
+                Some(isolation) => format!("passed the canary probe under {isolation}"),
+            };
+            lines.push(format!("  agent {name} {isolated}"));
+        }
+        for mode in
+            findings.not_applicable.iter().map(|skipped| skipped.mode).collect::<std::collections::BTreeSet<_>>()
+        {
+            let count = findings.not_applicable.iter().filter(|skipped| skipped.mode == mode).count();
+            lines.push(format!("  mode {} does not apply to {count} of the cases", name_of(&mode)));
+        }
+        if self.oracles {
+            lines.push(format!("  keys proved by their oracles: {}", findings.proved.len()));
+            lines.extend(
+                (!findings.unproved.is_empty())
+                    .then(|| format!("  no oracle, so not proved: {}", findings.unproved.join(", "))),
+            );
+        }
+        lines.join("\n")
+    }
+}
+
+/// Points problems that name no file at the experiment's agents.
+pub fn located(file: &ExperimentFile, problems: Vec<Problem>) -> Vec<Problem> {
+    problems.into_iter().map(|problem| file.document.locate(&["agents"], problem)).collect()
+}
+
+async fn prove_keys(plan: &Plan, scratch: &Scratch, findings: &mut Findings) -> Result<(), Vec<Problem>> {
+    let mut proofs = Vec::new();
+    for (name, case) in &plan.inputs.cases {
+        match &case.key.oracle {
+            Some(oracle) => proofs.extend(
+                case.packets
+                    .keys()
+                    .map(move |snapshot| async move { (name, oracle::prove(case, oracle, snapshot, scratch).await) }),
+            ),
+            None => findings.unproved.push(name.clone()),
+        }
+    }
+    let at_once = std::thread::available_parallelism().map_or(1, usize::from);
+    let results: Vec<_> = futures::stream::iter(proofs).buffered(at_once).collect().await;
+    let cases = results.chunk_by(|a, b| a.0 == b.0);
+    findings.proved =
+        cases.filter(|case| case.iter().all(|(_, proof)| proof.is_ok())).map(|case| case[0].0.clone()).collect();
+    unless(results.into_iter().filter_map(|(_, proof)| proof.err()).collect(), ())
+}

@@ -1,0 +1,31 @@
+//! `blindrun init`
+
+use std::path::PathBuf;
+
+use super::exit::Exit;
+use super::output::{print_json, say};
+use crate::error::Error;
+
+/// Write a working starter project: experiment, corpus, grader and an example reviewer
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  blindrun init evals && cd evals && blindrun run")]
+pub struct Arguments {
+    /// Where to write it. No file there is overwritten
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+    /// Print what was written as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let written = crate::starter::write(&self.folder)?;
+        if self.json {
+            print_json(&serde_json::json!({ "folder": self.folder.to_string_lossy(), "written": written }))?;
+        } else {
+            say(&format!("Wrote {} in {}.\nNext, there: blindrun run", written.join(", "), self.folder.display()))?;
+        }
+        Ok(Exit::Success)
+    }
+}

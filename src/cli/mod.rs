@@ -1,0 +1,62 @@
+//! The command line: a file per command.
+
+mod check;
+mod exit;
+mod init;
+mod output;
+mod progress;
+mod report;
+mod resume;
+mod run;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Error;
+use exit::Exit;
+
+/// Result-blind replay evaluation for AI code reviewers.
+#[derive(Parser)]
+#[command(name = "blindrun", version, max_term_width = 100, after_help = exit::HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Arguments),
+    Check(check::Arguments),
+    Run(run::Arguments),
+    Resume(resume::Arguments),
+    Report(report::Arguments),
+}
+
+impl Command {
+    fn run(self) -> Result<Exit, Error> {
+        match self {
+            Command::Init(arguments) => arguments.run(),
+            Command::Check(arguments) => arguments.run(),
+            Command::Run(arguments) => arguments.run(),
+            Command::Resume(arguments) => arguments.run(),
+            Command::Report(arguments) => arguments.run(),
+        }
+    }
+}
+
+/// Runs the `blindrun` command with this process's arguments.
+pub fn main() -> ExitCode {
+    if let Some(code) = crate::sandbox::helper_main() {
+        return code;
+    }
+    let command = Cli::parse().command;
+    // A panic has already printed its message; it must not exit with a code that means something else.
+    let exit = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| command.run())) {
+        Ok(Ok(exit)) => exit,
+        Ok(Err(error)) => output::explain(&error),
+        Err(_) => Exit::Internal,
+    };
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,78 @@
+//! The `jsonl` format: a line per call, with its exact request and output.
+
+use base64::Engine;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::agent::call::{Failure, Usage};
+use crate::error::Problem;
+use crate::sandbox::Isolation;
+use crate::scratch::Ending;
+use crate::store::Store;
+use crate::store::calls::{Callee, StoredCall};
+
+#[derive(Serialize)]
+pub struct CallLine {
+    pub id: i64,
+    /// `ARM/CASE/attempt/SNAPSHOT/REPEAT`, or with `sequence` or `loop` for the middle two.
+    pub unit: String,
+    pub step: String,
+    #[serde(flatten)]
+    pub callee: Callee,
+    pub started: String,
+    pub request: Box<RawValue>,
+    pub stdout: String,
+    pub stderr: String,
+    /// The exact bytes, where they are not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout_base64: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_base64: Option<String>,
+    /// The reply, where it is not all of `stdout`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    pub failure: Option<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
+    pub usage: Usage,
+    pub seconds: f64,
+    pub waited: f64,
+    pub model: Option<String>,
+    pub isolation: Option<Isolation>,
+    /// The HTTP exchanges with the provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wire: Option<Box<RawValue>>,
+}
+
+impl CallLine {
+    pub fn of(call: StoredCall, store: &Store) -> Result<CallLine, Problem> {
+        let output = store.output(&call)?;
+        let StoredCall { id, unit, step, record } = call;
+        let raw = |digest| RawValue::from_string(store.text(digest)?).map_err(|error| store.damaged(error));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let exact = |bytes: &[u8]| {
+            std::str::from_utf8(bytes).is_err().then(|| base64::engine::general_purpose::STANDARD.encode(bytes))
+        };
+        Ok(CallLine {
+            id,
+            unit,
+            step,
+            callee: record.callee,
+            started: record.started,
+            request: raw(record.request)?,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+            stdout_base64: exact(&output.stdout),
+            stderr_base64: exact(&output.stderr),
+            answer: output.answer.as_deref().map(text),
+            failure: record.failure,
+            ending: record.ending,
+            usage: record.usage,
+            seconds: record.seconds,
+            waited: record.waited,
+            model: record.model,
+            isolation: record.isolation,
+            wire: record.wire.map(raw).transpose()?,
+        })
+    }
+}

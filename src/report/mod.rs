@@ -1,0 +1,186 @@
+//! What a run showed, and a renderer for each format.
+
+pub mod calls;
+pub mod text;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::agent::call::Failure;
+use crate::agent::spec::AgentKind;
+use crate::digest::Digest;
+use crate::error::Problem;
+use crate::experiment::{IsolationChoice, Mode};
+use crate::grade::standard::Standard;
+use crate::plan::schedule::NotApplicable;
+use crate::run::Run;
+use crate::run::grading::Occasion;
+use crate::sandbox::Isolation;
+use crate::score::gates::{self, GateResult, GateVerdict};
+use crate::score::summary::ArmSummary;
+use crate::score::tally::Tally;
+
+pub const REPORT_FORMAT: u32 = 1;
+
+/// The JSON report of a run. Every other format is rendered from it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub format: u32,
+    pub verdict: RunVerdict,
+    /// Whether the experiment matched a lock when it ran. Otherwise it is exploratory.
+    pub preregistered: bool,
+    pub baseline_eligible: bool,
+    /// Why it is not baseline-eligible.
+    pub ineligible_because: Vec<String>,
+    /// The weakest that any agent had.
+    pub isolation: RunIsolation,
+    /// Whether any agent was scripted.
+    pub simulated: bool,
+    pub regraded: bool,
+    /// Attempts and replays that still owe a call, and that a failed call ended.
+    pub owed: u64,
+    pub failed: u64,
+    /// Why the calls stopped early.
+    pub stop: Option<Failure>,
+    pub gates: Vec<GateResult>,
+    #[schemars(with = "BTreeMap<String, ArmSummary>")]
+    pub arms: IndexMap<String, ArmSummary>,
+    pub not_applicable: Vec<NotApplicable>,
+    pub started: String,
+    pub modes: Vec<Mode>,
+    pub repeats: u32,
+    pub agents: BTreeMap<String, AgentReport>,
+    pub grader: Digest,
+    /// By case, with the defects that people have accepted.
+    pub keys: BTreeMap<String, Digest>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunVerdict {
+    /// Complete, and every gate passed or there is none.
+    Pass,
+    /// A gate failed, whatever the open questions turn out to be.
+    Fail,
+    /// Complete, but a gate is inconclusive.
+    Inconclusive,
+    /// Attempts failed or are missing.
+    Incomplete,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunIsolation {
+    None,
+    Landlock,
+    Namespaces,
+    /// No agent was a program: each was handed the packet and nothing else.
+    PacketOnly,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AgentReport {
+    pub kind: AgentKind,
+    /// The model that was asked for, and those that answered.
+    pub model: Option<String>,
+    pub answered_by: Vec<String>,
+    pub version: Option<String>,
+    pub files: Digest,
+    pub commit: Option<String>,
+    pub simulated: bool,
+}
+
+impl Report {
+    pub fn of(run: &Run) -> Result<Report, Problem> {
+        Report::from_tally(run, &run.standard()?, &run.tally()?)
+    }
+
+    /// The report of a run whose grades under `standard` came to `tally`.
+    pub fn from_tally(run: &Run, standard: &Standard, tally: &Tally) -> Result<Report, Problem> {
+        let experiment = &run.inputs.experiment;
+        let (sets, current) = (run.grade_sets()?, run.current_grade_set()?.map(|(_, head)| head));
+        let gates: Vec<GateResult> =
+            experiment.gates.iter().map(|gate| gates::evaluate(gate, experiment, tally)).collect();
+        let owed = tally.efforts().filter(|effort| effort.is_owed).count() as u64;
+        let failed = tally.efforts().filter(|effort| effort.has_failed).count() as u64;
+        let verdict = match gates.iter().map(|gate| gate.verdict).min() {
+            Some(GateVerdict::Fail) => RunVerdict::Fail,
+            _ if owed + failed > 0 => RunVerdict::Incomplete,
+            Some(GateVerdict::Inconclusive) => RunVerdict::Inconclusive,
+            Some(GateVerdict::Pass) | None => RunVerdict::Pass,
+        };
+        let (isolation, simulated) = (isolation_of(run), run.inputs.agents.values().any(|agent| agent.spec.simulated));
+        let doubts = [
+            (simulated, "an agent is simulated"),
+            (isolation == RunIsolation::None, "agents ran without isolation"),
+            (owed + failed > 0, "the run is incomplete"),
+            (standard.answers.values().any(|answers| answers.key.draft), "a key is a draft that nobody has confirmed"),
+            (
+                gates.iter().any(|gate| gates::passes_only_by_combined_recall(gate, experiment, tally)),
+                "a gate passes only through combined_recall, which credits undecided matches",
+            ),
+        ];
+        let ineligible_because: Vec<String> =
+            doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, why)| why.to_owned()).collect();
+        let same_profile = current.as_ref().filter(|head| head.profile == Digest::of(&standard.profile));
+        Ok(Report {
+            format: REPORT_FORMAT,
+            verdict,
+            preregistered: false,
+            baseline_eligible: ineligible_because.is_empty(),
+            ineligible_because,
+            isolation,
+            simulated,
+            regraded: sets.iter().any(|(_, head)| head.occasion == Occasion::Regrade),
+            owed,
+            failed,
+            grader: same_profile.map_or_else(|| standard.grader.identity(), |head| head.grader),
+            stop: current.and_then(|head| head.stop).filter(|_| owed > 0),
+            gates,
+            arms: tally.arms.iter().map(|(name, arm)| (name.clone(), ArmSummary::of(arm, tally))).collect(),
+            not_applicable: run.schedule.not_applicable.clone(),
+            started: run.manifest.started.clone(),
+            modes: experiment.modes.iter().copied().collect(),
+            repeats: experiment.repeats,
+            agents: agents_of(run, tally),
+            keys: standard
+                .answers
+                .keys()
+                .filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.digest)))
+                .collect(),
+        })
+    }
+}
+
+pub fn isolation_of(run: &Run) -> RunIsolation {
+    let evaluated = run.inputs.experiment.evaluated_agents();
+    let agents = run.manifest.agents.iter().filter(|(name, _)| evaluated.contains(name));
+    let levels = agents.filter_map(|(_, agent)| agent.profile.isolation).map(|isolation| match isolation {
+        Isolation::Namespaces => RunIsolation::Namespaces,
+        Isolation::Landlock => RunIsolation::Landlock,
+        Isolation::None => RunIsolation::None,
+    });
+    let chosen = (run.inputs.experiment.isolation == IsolationChoice::None).then_some(RunIsolation::None);
+    levels.chain(chosen).min().unwrap_or(RunIsolation::PacketOnly)
+}
+
+fn agents_of(run: &Run, tally: &Tally) -> BTreeMap<String, AgentReport> {
+    let models: std::collections::BTreeSet<_> = tally.arms.values().flat_map(|arm| &arm.models).collect();
+    let reports = run.manifest.agents.iter().map(|(name, agent)| {
+        let report = AgentReport {
+            kind: agent.spec.kind,
+            model: agent.spec.model.clone(),
+            answered_by: models.iter().filter(|(agent, _)| agent == name).map(|(_, model)| model.clone()).collect(),
+            version: agent.profile.version.clone(),
+            files: agent.files,
+            commit: agent.commit.clone(),
+            simulated: agent.spec.simulated,
+        };
+        (name.clone(), report)
+    });
+    reports.collect()
+}

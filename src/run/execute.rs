@@ -1,0 +1,135 @@
+//! Starts and resumes runs: opens the agents, makes the calls that are owed, and grades.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::StreamExt;
+
+use super::Run;
+use super::grading::Occasion;
+use super::units::Player;
+use crate::agent::Runtime;
+use crate::agent::spec::Definition;
+use crate::error::{Error, Problem};
+use crate::experiment::Experiment;
+use crate::money::Budget;
+use crate::plan::Plan;
+use crate::replay::crew::Crew;
+use crate::sandbox::Isolation;
+use crate::stage::{Stage, Terms};
+
+/// How far the calls have got.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// Attempts and replays.
+    pub done: u64,
+    pub total: u64,
+    pub failed_calls: u64,
+    pub usd: f64,
+}
+
+/// What a crew is opened with, beside the experiment's own settings.
+#[derive(Clone, Debug)]
+pub struct Conditions {
+    pub jobs: usize,
+    pub isolation: Option<Isolation>,
+    pub private: Vec<PathBuf>,
+    pub budget_usd: Option<f64>,
+    pub spent_usd: f64,
+    pub calls_made: u64,
+}
+
+impl Conditions {
+    pub fn fresh(experiment: &Experiment, jobs: usize, private: Vec<PathBuf>) -> Conditions {
+        Conditions {
+            jobs,
+            isolation: experiment.isolation.fixed(),
+            private,
+            budget_usd: experiment.budget_usd,
+            spent_usd: 0.0,
+            calls_made: 0,
+        }
+    }
+
+    pub async fn open_crew(
+        self,
+        experiment: &Experiment,
+        agents: &BTreeMap<String, Definition>,
+    ) -> Result<Crew, Vec<Problem>> {
+        let terms = Terms {
+            isolation: self.isolation,
+            private: self.private,
+            timeout: experiment.timeout.0,
+            limits: experiment.limits,
+        };
+        let runtime = Runtime {
+            stage: Arc::new(Stage::new(terms)),
+            prices: experiment.prices.clone(),
+            budget: Arc::new(Budget::new(self.budget_usd, self.spent_usd)),
+            jobs: self.jobs,
+        };
+        Crew::open(agents, &runtime, self.calls_made).await
+    }
+}
+
+impl Plan {
+    /// Opens the plan's agents, which shows that each can be isolated and called. `out` is the run's folder to be.
+    pub async fn open_crew(&self, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
+        let private = vec![self.corpus.clone(), self.experiment.clone(), out.to_owned()];
+        let experiment = &self.inputs.experiment;
+        Conditions::fresh(experiment, jobs, private).open_crew(experiment, &self.inputs.agents).await
+    }
+}
+
+impl Run {
+    /// The conditions for more calls: the isolation that the run began with, and its spend so far.
+    pub fn conditions(&self, jobs: usize) -> Result<Conditions, Problem> {
+        let mut conditions = Conditions::fresh(&self.inputs.experiment, jobs, self.private_paths());
+        conditions.isolation =
+            conditions.isolation.or(self.manifest.agents.values().find_map(|agent| agent.profile.isolation));
+        self.store.each_call(|call| {
+            conditions.spent_usd += call.record.usage.usd;
+            conditions.calls_made += 1;
+            Ok::<_, Problem>(())
+        })?;
+        Ok(conditions)
+    }
+
+    /// Opens the run's agents again, from its own copies of their files.
+    pub async fn open_crew(&self, conditions: Conditions) -> Result<Crew, Vec<Problem>> {
+        let crew = conditions.open_crew(&self.inputs.experiment, &self.inputs.agents).await?;
+        self.check_profiles(&crew.profiles()).map(|()| crew)
+    }
+
+    /// Makes every call that is owed, and then grades. Dropping the future stops it, and loses no finished call.
+    pub async fn execute(&self, crew: &Crew, watch: &dyn Fn(Progress)) -> Result<(), Error> {
+        let standard = self.standard()?;
+        let player = Player::new(self, &standard);
+        let mut progress =
+            Progress { total: self.schedule.called_units(), usd: crew.budget.spent(), ..Progress::default() };
+        watch(progress);
+        let units = self.schedule.interleaved().take_while(|_| crew.stop().is_none());
+        let player = &player;
+        let mut made = futures::stream::iter(units)
+            .map(|unit| async move { player.make(&unit, crew).await })
+            .buffer_unordered(crew.jobs);
+        while let Some(result) = made.next().await {
+            result.map_err(Error::Internal)?;
+            progress = Progress {
+                done: progress.done + 1,
+                failed_calls: crew.failed_calls(),
+                usd: crew.budget.spent(),
+                ..progress
+            };
+            watch(progress);
+            // Built-in agents never wait, and an interrupt must still be heard.
+            tokio::task::consume_budget().await;
+        }
+        let stop = crew.stop().cloned();
+        if self.current_grade_set()?.is_none_or(|(_, head)| head.stop != stop) {
+            self.record_grades(&standard, Occasion::Calls, stop).map_err(Error::Internal)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! A run's sets of grades: which standard is in force, and the grades under it.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Run;
+use super::units::Player;
+use crate::agent::call::Failure;
+use crate::digest::{Digest, to_json};
+use crate::error::Problem;
+use crate::grade::Graded;
+use crate::grade::standard::{Answers, Standard};
+use crate::plan::schedule::Unit;
+use crate::score::tally::Tally;
+use crate::tree::Blob;
+
+/// Enough units to keep every core busy, and few enough that large replies do not pile up.
+const UNITS_AT_ONCE: usize = 128;
+
+/// What a stored set of grades was made by, and from how much of the run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GradeSetHead {
+    pub at: String,
+    pub occasion: Occasion,
+    /// The grader's identity, as it was then.
+    pub grader: Digest,
+    /// The blobs that hold the grader's profile and the keys.
+    pub profile: Digest,
+    pub answers: Digest,
+    pub calls: u64,
+    pub rulings: usize,
+    /// Why the calls before it stopped early.
+    pub stop: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    /// After `run` or `resume`.
+    Calls,
+    Regrade,
+    Rulings,
+}
+
+impl Run {
+    pub fn grade_sets(&self) -> Result<Vec<(i64, GradeSetHead)>, Problem> {
+        self.store.grade_sets()
+    }
+
+    /// The grader and keys of the latest set, or the frozen ones, with every ruling so far.
+    pub fn standard(&self) -> Result<Standard, Problem> {
+        let (profile, answers) = match self.grade_sets()?.pop() {
+            None => (
+                self.inputs.grader.clone(),
+                self.inputs.cases.iter().map(|(name, case)| (name.clone(), Answers::of(case))).collect(),
+            ),
+            Some((_, head)) => {
+                let answers =
+                    serde_json::from_str(&self.store.text(head.answers)?).map_err(|error| self.store.damaged(error))?;
+                (self.store.text(head.profile)?, answers)
+            }
+        };
+        self.standard_of(profile, answers)
+    }
+
+    /// Another grader or other keys, with this run's rulings.
+    pub fn standard_of(&self, profile: String, answers: BTreeMap<String, Answers>) -> Result<Standard, Problem> {
+        Ok(Standard { rulings: self.store.rulings()?, ..Standard::new(profile, answers)? })
+    }
+
+    /// Grades every unit under `standard`, in order, and stores nothing. `digest` runs in parallel, and `take` gets its results.
+    pub fn grade_with<T: Send>(
+        &self,
+        standard: &Standard,
+        digest: impl Fn(Graded) -> T + Sync,
+        mut take: impl FnMut(Vec<T>) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        let (player, mut units) = (Player::new(self, standard), self.schedule.units());
+        loop {
+            let batch: Vec<Unit> = units.by_ref().take(UNITS_AT_ONCE).collect();
+            if batch.is_empty() {
+                return Ok(());
+            }
+            take(batch.into_par_iter().map(|unit| player.grade(unit).map(&digest)).collect::<Result<_, _>>()?)?;
+        }
+    }
+
+    /// Adds a set of grades under `standard`, which becomes the one in force. Earlier sets are kept.
+    pub fn record_grades(
+        &self,
+        standard: &Standard,
+        occasion: Occasion,
+        stop: Option<Failure>,
+    ) -> Result<i64, Problem> {
+        let head = GradeSetHead {
+            at: crate::clock::now(),
+            occasion,
+            grader: standard.grader.identity(),
+            profile: self.store.put(&Blob::new(standard.profile.as_bytes()))?,
+            answers: self.store.put(&Blob::new(to_json(&standard.answers)))?,
+            calls: self.store.call_count()?,
+            rulings: standard.rulings.len(),
+            stop,
+        };
+        let set = self.store.begin_grade_set(&head)?;
+        self.grade_with(standard, |graded| to_json(&graded), |grades| set.add(grades))?;
+        set.finish()
+    }
+
+    /// The latest set, unless calls or rulings have come since.
+    pub fn current_grade_set(&self) -> Result<Option<(i64, GradeSetHead)>, Problem> {
+        let (calls, rulings) = (self.store.call_count()?, self.store.rulings::<serde::de::IgnoredAny>()?.len());
+        Ok(self.grade_sets()?.pop().filter(|(_, head)| (head.calls, head.rulings) == (calls, rulings)))
+    }
+
+    /// Visits the grades as they stand, in order: the stored ones if they are current, and otherwise fresh ones.
+    pub fn each_grade(&self, mut visit: impl FnMut(Graded)) -> Result<(), Problem> {
+        match self.current_grade_set()? {
+            Some((set, _)) => self.store.grades(set).try_for_each(|graded| graded.map(&mut visit)),
+            None => self.each_grade_under(&self.standard()?, visit),
+        }
+    }
+
+    pub fn each_grade_under(&self, standard: &Standard, mut visit: impl FnMut(Graded)) -> Result<(), Problem> {
+        let take = |grades: Vec<Graded>| {
+            grades.into_iter().for_each(&mut visit);
+            Ok(())
+        };
+        self.grade_with(standard, |graded| graded, take)
+    }
+
+    pub fn tally(&self) -> Result<Tally, Problem> {
+        let mut tally = Tally::new(&self.inputs);
+        self.each_grade(|graded| tally.add(&graded))?;
+        Ok(tally)
+    }
+}

@@ -1,0 +1,116 @@
+//! A run's frozen inputs as the store holds them.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Profile;
+use crate::agent::spec::{AgentSpec, Definition};
+use crate::corpus::Case;
+use crate::digest::Digest;
+use crate::error::Problem;
+use crate::experiment::Experiment;
+use crate::plan::agents::real_path;
+use crate::plan::{Inputs, Plan};
+use crate::store::Store;
+use crate::tree::Blob;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The version of blindrun that started the run.
+    pub version: String,
+    pub protocol: u32,
+    pub started: String,
+    pub experiment: Experiment,
+    pub cases: BTreeMap<String, FrozenCase>,
+    pub agents: BTreeMap<String, FrozenAgent>,
+    /// The text of the grader's profile.
+    pub grader: Digest,
+    /// Where the corpus, and then the experiment, were: relative to the run, which may be shared or moved with them.
+    pub private: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FrozenCase {
+    /// The case's whole folder.
+    pub files: Digest,
+    /// By snapshot, the diff exactly as it was shown.
+    pub diffs: BTreeMap<String, Digest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FrozenAgent {
+    pub spec: AgentSpec,
+    pub files: Digest,
+    pub commit: Option<String>,
+    pub profile: Profile,
+}
+
+impl Manifest {
+    /// Copies every input into the store.
+    pub fn freeze(
+        plan: &Plan,
+        mut profiles: BTreeMap<String, Profile>,
+        folder: &Path,
+        store: &Store,
+    ) -> Result<Manifest, Problem> {
+        let Inputs { experiment, cases, agents, grader } = &plan.inputs;
+        let freeze_case = |case: &Case| -> Result<_, Problem> {
+            let diffs = case
+                .packets
+                .iter()
+                .map(|(name, packet)| Ok((name.clone(), store.put(&Blob::new(packet.diff.as_bytes()))?)));
+            Ok((
+                case.name.clone(),
+                FrozenCase { files: store.put_tree(&case.source)?, diffs: diffs.collect::<Result<_, Problem>>()? },
+            ))
+        };
+        let freeze_agent = |(name, agent): (&String, &Definition)| -> Result<_, Problem> {
+            let (files, profile) = (store.put_tree(&agent.files)?, profiles.remove(name).unwrap_or_default());
+            Ok((name.clone(), FrozenAgent { spec: agent.spec.clone(), files, commit: agent.commit.clone(), profile }))
+        };
+        Ok(Manifest {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            protocol: crate::agent::protocol::PROTOCOL,
+            started: crate::clock::now(),
+            experiment: experiment.clone(),
+            cases: cases.values().map(freeze_case).collect::<Result<_, _>>()?,
+            agents: agents.iter().map(freeze_agent).collect::<Result<_, _>>()?,
+            grader: store.put(&Blob::new(grader.as_bytes()))?,
+            private: [&plan.corpus, &plan.experiment].map(|path| relative(path, folder)).into(),
+        })
+    }
+
+    pub fn thaw(&self, store: &Arc<Store>) -> Result<Inputs, Vec<Problem>> {
+        let thaw_case = |(name, case): (&String, &FrozenCase)| -> Result<_, Vec<Problem>> {
+            let diffs = case.diffs.iter().map(|(snapshot, diff)| Ok((snapshot.clone(), store.text(*diff)?)));
+            let diffs = diffs.collect::<Result<_, Problem>>()?;
+            Ok((
+                name.clone(),
+                Case::from_tree(name, &self.experiment.corpus.join(name), store.tree(case.files)?, &diffs)?,
+            ))
+        };
+        let thaw_agent = |(name, agent): (&String, &FrozenAgent)| -> Result<_, Problem> {
+            Ok((
+                name.clone(),
+                Definition { spec: agent.spec.clone(), files: store.tree(agent.files)?, commit: agent.commit.clone() },
+            ))
+        };
+        Ok(Inputs {
+            experiment: self.experiment.clone(),
+            cases: self.cases.iter().map(thaw_case).collect::<Result<_, _>>()?,
+            agents: self.agents.iter().map(thaw_agent).collect::<Result<_, _>>()?,
+            grader: store.text(self.grader)?,
+        })
+    }
+}
+
+/// The way from the folder `from` to `path`.
+fn relative(path: &Path, from: &Path) -> String {
+    let (path, from) = (real_path(path), real_path(from));
+    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect::<std::path::PathBuf>().to_string_lossy().into_owned()
+}

@@ -1,0 +1,70 @@
+//! A run: an experiment's stored execution. This is where calls and keys meet, so agents are reached only through `replay`.
+
+pub mod execute;
+pub mod grading;
+pub mod manifest;
+pub mod units;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::agent::Profile;
+use crate::digest::to_json;
+use crate::error::{Error, Problem};
+use crate::plan::schedule::Schedule;
+use crate::plan::{Inputs, Plan};
+use crate::store::{Access, Store};
+use manifest::Manifest;
+
+pub struct Run {
+    pub folder: PathBuf,
+    pub store: Arc<Store>,
+    pub manifest: Manifest,
+    /// Read from the store, so that nothing edited after the start can reach the run.
+    pub inputs: Inputs,
+    pub schedule: Schedule,
+}
+
+impl Run {
+    /// Freezes a plan's inputs into a new run in `folder`.
+    pub fn create(folder: &Path, plan: &Plan, profiles: BTreeMap<String, Profile>) -> Result<Run, Error> {
+        let store = Store::create(folder)?;
+        let manifest = Manifest::freeze(plan, profiles, folder, &store)?;
+        store.seal(&to_json(&manifest))?;
+        Run::over(folder, store)
+    }
+
+    pub fn open(folder: &Path, access: Access) -> Result<Run, Error> {
+        let store = Store::open(folder, access)?;
+        if access == Access::Write {
+            store.abandon_flights()?;
+        }
+        Run::over(folder, store)
+    }
+
+    fn over(folder: &Path, store: Arc<Store>) -> Result<Run, Error> {
+        let manifest: Manifest = store.manifest()?;
+        let inputs = manifest.thaw(&store)?;
+        let schedule = Schedule::of(&inputs, Path::to_owned)?;
+        Ok(Run { folder: folder.to_owned(), store, manifest, inputs, schedule })
+    }
+
+    /// What the run's agents must not be able to read.
+    pub fn private_paths(&self) -> Vec<PathBuf> {
+        let sources =
+            self.manifest.private.iter().map(|path| self.folder.join(path)).filter_map(|path| path.canonicalize().ok());
+        sources.chain([self.folder.clone()]).collect()
+    }
+
+    /// Refuses agents that are no longer what the run started with, since their answers would be mixed.
+    pub fn check_profiles(&self, profiles: &BTreeMap<String, Profile>) -> Result<(), Vec<Problem>> {
+        let changed = profiles.iter().filter_map(|(name, now)| {
+            let then = &self.manifest.agents.get(name)?.profile;
+            let cause = format!("agent `{name}` was {} when the run began, and is now {}", to_json(then), to_json(now));
+            (then != now)
+                .then(|| Problem::new(cause, "put the earlier runtime back, or start a new run").in_file(&self.folder))
+        });
+        crate::error::unless(changed.collect(), ())
+    }
+}

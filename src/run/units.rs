@@ -1,0 +1,141 @@
+//! Plays one unit, live or from the store, and grades what was played.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::Run;
+use crate::agent::reply::Reply;
+use crate::corpus::Case;
+use crate::error::Problem;
+use crate::experiment::Arm;
+use crate::grade::attempt::AttemptGrade;
+use crate::grade::findings::CaseGrader;
+use crate::grade::sequence::{self, SequenceGrade};
+use crate::grade::standard::Standard;
+use crate::grade::{Cost, Graded, Outcome};
+use crate::plan::schedule::{Unit, Work};
+use crate::replay::attempt::attempt;
+use crate::replay::crew::Crew;
+use crate::replay::ledger::Ledger;
+use crate::replay::play_back;
+use crate::replay::sequential::{Ending, Replay, Sequence, Turn};
+use crate::review::caller::{Answer, Halt};
+use crate::review::probing::Probing;
+use crate::store::calls::{Callee, StoredCall};
+
+/// A run with a standard to hold it to.
+pub struct Player<'a> {
+    run: &'a Run,
+    standard: &'a Standard,
+    graders: BTreeMap<&'a str, OnceLock<Result<CaseGrader<'a>, Problem>>>,
+}
+
+enum Played<'a> {
+    /// With no answer while its call is owed.
+    Attempt(&'a str, Option<Answer>),
+    Sequence(Replay),
+}
+
+impl<'a> Player<'a> {
+    pub fn new(run: &'a Run, standard: &'a Standard) -> Player<'a> {
+        Player {
+            run,
+            standard,
+            graders: run.inputs.cases.keys().map(|name| (name.as_str(), OnceLock::new())).collect(),
+        }
+    }
+
+    fn parts(&self, unit: &Unit) -> Result<(&'a Arm, &'a Case), Problem> {
+        let parts = self.run.inputs.experiment.arms.get(&unit.arm).zip(self.run.inputs.cases.get(&unit.case));
+        parts.ok_or_else(|| self.unknown(unit))
+    }
+
+    fn unknown(&self, unit: &Unit) -> Problem {
+        self.run.store.damaged(format!("its inputs lack what `{unit}` needs"))
+    }
+
+    pub fn grader(&self, unit: &Unit) -> Result<&CaseGrader<'a>, Problem> {
+        let (cell, (_, case)) =
+            (self.graders.get(unit.case.as_str()).ok_or_else(|| self.unknown(unit))?, self.parts(unit)?);
+        cell.get_or_init(|| CaseGrader::new(self.standard, case)).as_ref().map_err(Problem::clone)
+    }
+
+    fn ledger<'b>(&'b self, unit: &Unit, crew: Option<&'b Crew>) -> Result<Ledger<'b>, Problem> {
+        Ledger::open(&self.run.store, unit.to_string(), self.run.inputs.experiment.limits, crew)
+    }
+
+    /// Makes the calls that the unit still owes.
+    pub async fn make(&self, unit: &Unit, crew: &Crew) -> Result<(), Problem> {
+        self.play(unit, &self.ledger(unit, Some(crew))?).await.map(drop)
+    }
+
+    async fn play<'u>(&self, unit: &'u Unit, ledger: &Ledger<'_>) -> Result<Played<'u>, Problem> {
+        let (arm, case) = self.parts(unit)?;
+        let caller = Probing { inner: ledger, most_batches: self.run.inputs.experiment.limits.probe_batches };
+        let packet = |snapshot: &String| case.packets.get(snapshot).ok_or_else(|| self.unknown(unit));
+        match &unit.work {
+            Work::Attempt(snapshot) => match attempt(&caller, &arm.reviewer, packet(snapshot)?).await {
+                Ok(answer) => Ok(Played::Attempt(snapshot, Some(answer))),
+                Err(Halt::Owed) => Ok(Played::Attempt(snapshot, None)),
+                Err(Halt::Broken(problem)) => Err(problem),
+            },
+            Work::Sequence => {
+                let (grader, snapshots) = (self.grader(unit)?, &case.key.sequence);
+                let sequence = Sequence {
+                    reviewer: &arm.reviewer,
+                    validator: arm.validator.as_deref().ok_or_else(|| self.unknown(unit))?,
+                    packets: snapshots.iter().map(packet).collect::<Result<_, _>>()?,
+                    goes_on: &|turns: &[Turn]| sequence::goes_on(grader, snapshots, turns),
+                };
+                sequence.replay(&caller).await.map(Played::Sequence)
+            }
+            Work::Loop => Err(self.unknown(unit)),
+        }
+    }
+
+    /// Grades the unit from what is stored, and calls nobody.
+    pub fn grade(&self, unit: Unit) -> Result<Graded, Problem> {
+        let grader = self.grader(&unit)?;
+        if let (Some(recording), Work::Attempt(snapshot)) = (self.run.schedule.recording(&unit), &unit.work) {
+            let outcome = Outcome::Attempt(AttemptGrade::of(grader, snapshot, recording.map(Ok)));
+            return Ok(Graded { unit, cost: None, seconds: None, waited: 0.0, models: Default::default(), outcome });
+        }
+        let ledger = self.ledger(&unit, None)?;
+        let (seconds, outcome) = match play_back(self.play(&unit, &ledger))? {
+            Played::Attempt(snapshot, answer) => {
+                let reply = answer.as_ref().map(|answer| match &answer.reply {
+                    Ok(Reply::Review(review)) => Ok(review),
+                    other => Err(Reply::failure_of(other)),
+                });
+                let seconds = answer.as_ref().filter(|answer| answer.reply.is_ok()).map(|answer| answer.seconds);
+                (seconds, Outcome::Attempt(AttemptGrade::of(grader, snapshot, reply)))
+            }
+            Played::Sequence(replay) => {
+                let seconds = (!matches!(replay.ending, Ending::Owed | Ending::Failed(_))).then_some(replay.seconds);
+                (seconds, Outcome::Sequence(SequenceGrade::of(grader, &self.parts(&unit)?.1.key.sequence, replay)))
+            }
+        };
+        let calls = ledger.stored();
+        let model_of = |call: &StoredCall| match &call.record.callee {
+            Callee::Agent { agent, .. } => Some((agent.clone(), call.record.model.clone()?)),
+            Callee::Command { .. } => None,
+        };
+        Ok(Graded {
+            cost: Some(cost_of(calls)),
+            seconds,
+            waited: calls.iter().fold(0.0, |waited, call| waited + call.record.waited),
+            models: calls.iter().filter_map(model_of).collect(),
+            unit,
+            outcome,
+        })
+    }
+}
+
+/// What agents' calls cost. Probes, checks and oracles are not calls of an agent.
+pub fn cost_of(calls: &[StoredCall]) -> Cost {
+    calls
+        .iter()
+        .filter(|call| matches!(call.record.callee, Callee::Agent { .. }))
+        .map(|call| call.record.usage.into())
+        .sum()
+}

@@ -1,0 +1,5 @@
+//! Tests that drive the real binary. They share one program, because each more costs a link.
+
+mod support;
+
+mod single;
