@@ -18,6 +18,7 @@ mod names;
 mod packet;
 mod plan;
 mod printable;
+mod provider;
 mod replay;
 mod report;
 mod review;

@@ -1,10 +1,11 @@
 //! Prices, and the budget that every call of a run draws on.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
 
 /// Prices by model name.
 pub type Prices = BTreeMap<String, Price>;
@@ -23,37 +24,183 @@ pub struct Price {
     pub output: f64,
 }
 
+/// The tokens of one request, by the rate at which each is billed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tokens {
+    /// Input that the cache had no part in.
+    pub fresh: u64,
+    pub cached: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn input(&self) -> u64 {
+        self.fresh.saturating_add(self.cached).saturating_add(self.cache_write)
+    }
+}
+
 impl Price {
     pub fn is_valid(&self) -> bool {
         let rates = [Some(self.input), self.cached_input, self.cache_write, Some(self.output)];
-        rates.into_iter().flatten().all(|rate| rate >= 0.0)
+        rates.into_iter().flatten().all(|rate| rate.is_finite() && rate >= 0.0)
+    }
+
+    pub fn of(&self, tokens: &Tokens) -> f64 {
+        let billed = [
+            (tokens.fresh, self.input),
+            (tokens.cached, self.cached_input.unwrap_or(self.input)),
+            (tokens.cache_write, self.cache_write.unwrap_or(self.input)),
+            (tokens.output, self.output),
+        ];
+        (billed.iter().map(|(count, rate)| *count as f64 * rate).sum::<f64>() / 1e6).min(f64::MAX)
+    }
+
+    /// The cost with all the input at its dearest rate.
+    pub fn at_most(&self, input: u64, output: u64) -> f64 {
+        let dearest = self.cached_input.into_iter().chain(self.cache_write).fold(self.input, f64::max);
+        Price { input: dearest, ..*self }.of(&Tokens { fresh: input, output, ..Tokens::default() })
     }
 }
+
+/// What sums of prices can be off by.
+const ROUNDING_USD: f64 = 1e-12;
 
 /// What a run may spend. Agents that meter their own calls charge it themselves; the ledger charges for the rest.
 #[derive(Debug)]
 pub struct Budget {
     limit: Option<f64>,
-    spent: Mutex<f64>,
+    account: Mutex<Account>,
+    /// Held by the one request that is next, so that cheap ones cannot starve a dear one.
+    queue: tokio::sync::Mutex<()>,
+    settled: Notify,
+}
+
+#[derive(Debug)]
+struct Account {
+    spent: f64,
+    reserved: f64,
+    reservations: usize,
+}
+
+/// Money set aside for a request in flight. Dropping it gives the money back.
+#[derive(Debug)]
+pub struct Reservation {
+    budget: Arc<Budget>,
+    usd: f64,
 }
 
 impl Budget {
     /// `spent` is what earlier parts of the same run have spent.
     pub fn new(limit: Option<f64>, spent: f64) -> Budget {
-        Budget { limit, spent: Mutex::new(spent) }
+        let account = Mutex::new(Account { spent, reserved: 0.0, reservations: 0 });
+        Budget { limit, account, queue: tokio::sync::Mutex::default(), settled: Notify::new() }
+    }
+
+    fn account(&self) -> MutexGuard<'_, Account> {
+        self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn charge(&self, usd: f64) {
-        *self.spent.lock().unwrap_or_else(PoisonError::into_inner) += usd;
+        self.account().spent += usd;
     }
 
     pub fn spent(&self) -> f64 {
-        *self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+        self.account().spent
     }
 
     /// A budget of 0 still allows calls for as long as they are free.
     pub fn is_exhausted(&self) -> bool {
         let spent = self.spent();
-        self.limit.is_some_and(|limit| spent >= limit && spent > 0.0)
+        self.limit.is_some_and(|limit| spent + ROUNDING_USD >= limit && spent > 0.0)
+    }
+
+    /// Waits until `ceiling`, the most that a request can cost, fits beside those in flight. `None` if nothing is left.
+    ///
+    /// A request that does not fit goes once it is alone, so that a budget can be used to its end. That request is
+    /// the only one that can overshoot, as long as none costs more than its ceiling.
+    pub async fn reserve(self: &Arc<Self>, ceiling: impl Fn() -> f64) -> Option<Reservation> {
+        let Some(limit) = self.limit.filter(|_| ceiling() > 0.0) else {
+            return Some(Reservation { budget: Arc::clone(self), usd: 0.0 });
+        };
+        let _next = self.queue.lock().await;
+        loop {
+            let usd = ceiling();
+            {
+                let mut account = self.account();
+                if account.spent + ROUNDING_USD >= limit {
+                    return None;
+                }
+                if account.reservations == 0 || account.spent + account.reserved + usd <= limit {
+                    account.reserved += usd;
+                    account.reservations += 1;
+                    return Some(Reservation { budget: Arc::clone(self), usd });
+                }
+            }
+            self.settled.notified().await;
+        }
+    }
+}
+
+impl Reservation {
+    pub fn usd(&self) -> f64 {
+        self.usd
+    }
+
+    /// Charges what the request did cost, and frees the rest.
+    pub fn settle(self, usd: f64) {
+        self.budget.charge(usd);
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        if self.usd > 0.0 {
+            let mut account = self.budget.account();
+            account.reservations -= 1;
+            account.reserved = if account.reservations == 0 { 0.0 } else { account.reserved - self.usd };
+            self.budget.settled.notify_one();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_budget_of_nothing_admits_only_what_is_free() {
+        let budget = Arc::new(Budget::new(Some(0.0), 0.0));
+        assert!(budget.reserve(|| 0.0).now_or_never().unwrap().is_some());
+        assert!(budget.reserve(|| 0.01).now_or_never().unwrap().is_none());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_budget_is_used_up_and_overshot_by_less_than_one_request(
+            limit in 0.1..20.0,
+            requests in prop::collection::vec((0.5..3.0f64, 0.2..1.0f64, any::<prop::sample::Index>()), 1..30),
+        ) {
+            let budget = Arc::new(Budget::new(Some(limit), 0.0));
+            let (mut in_flight, mut last_cost) = (Vec::new(), 0.0);
+            for (ceiling, share, pick) in requests.iter().cycle() {
+                match budget.reserve(|| *ceiling).now_or_never() {
+                    Some(Some(reservation)) => in_flight.push((reservation, ceiling * share)),
+                    Some(None) => break,
+                    None => {
+                        let (reservation, cost) = in_flight.swap_remove(pick.index(in_flight.len()));
+                        reservation.settle(cost);
+                        last_cost = cost;
+                    }
+                }
+            }
+            prop_assert!(in_flight.is_empty() && budget.is_exhausted());
+            prop_assert!(budget.spent() - last_cost < limit);
+        }
     }
 }

@@ -70,10 +70,22 @@ pub struct Usage {
     pub usd: f64,
     /// Whether `usd` is the whole cost. By default it is not: unknown is never free.
     pub priced: bool,
+    /// What the budget was charged beyond `usd`, for requests whose usage never came back. It is no measurement.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub assumed_usd: f64,
+}
+
+fn is_zero(usd: &f64) -> bool {
+    *usd == 0.0
 }
 
 impl Usage {
-    pub const FREE: Usage = Usage { input_tokens: 0, output_tokens: 0, usd: 0.0, priced: true };
+    pub const FREE: Usage = Usage { input_tokens: 0, output_tokens: 0, usd: 0.0, priced: true, assumed_usd: 0.0 };
+
+    /// What it takes from a budget.
+    pub fn against_budget(&self) -> f64 {
+        self.usd + self.assumed_usd
+    }
 
     pub fn plus(self, other: Usage) -> Usage {
         Usage {
@@ -81,6 +93,7 @@ impl Usage {
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
             usd: (self.usd + other.usd).min(f64::MAX),
             priced: self.priced && other.priced,
+            assumed_usd: (self.assumed_usd + other.assumed_usd).min(f64::MAX),
         }
     }
 }
@@ -109,8 +122,10 @@ pub enum FailureKind {
     Refusal,
     Truncated,
     ContextOverflow,
-    /// The provider could not be reached, or answered with an error, after every allowed try.
+    /// The provider answered with an error, or broke off, on every allowed try.
     Provider,
+    /// The provider cannot be reached, or has no such address or model.
+    Unavailable,
     BadKey,
     QuotaExhausted,
     BudgetExhausted,
@@ -121,7 +136,10 @@ pub enum FailureKind {
 impl FailureKind {
     /// Whether every other call would fail in the same way.
     pub fn stops_the_run(self) -> bool {
-        matches!(self, FailureKind::BadKey | FailureKind::QuotaExhausted | FailureKind::BudgetExhausted)
+        matches!(
+            self,
+            FailureKind::Unavailable | FailureKind::BadKey | FailureKind::QuotaExhausted | FailureKind::BudgetExhausted
+        )
     }
 
     /// Whether the failure says nothing about the agent, so that `resume` makes the call again unasked.

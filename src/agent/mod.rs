@@ -1,10 +1,12 @@
 //! Anything that answers a request. Nothing here knows of keys, grades or panels.
 
+mod api;
 pub mod builtin;
 pub mod call;
 mod command;
 mod home;
 mod process;
+mod prompts;
 pub mod protocol;
 pub mod recorded;
 pub mod reply;
@@ -17,10 +19,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Problem;
 use crate::money::{Budget, Prices};
+use crate::provider::{Allowance, Api, Provider, Providers};
 use crate::sandbox::Isolation;
 use crate::stage::Stage;
 use call::{Call, Exchange};
-use spec::{AgentKind, Definition};
+use spec::{AgentKind, AgentSpec, Definition};
 
 pub trait Agent: Send + Sync {
     /// Makes one call. Whatever the agent does wrong is in the exchange; an error is the harness's own.
@@ -46,6 +49,19 @@ pub struct Runtime {
     pub budget: Arc<Budget>,
     /// The most calls that are in flight at once.
     pub jobs: usize,
+    pub providers: Providers,
+}
+
+impl Runtime {
+    /// The way to the model that `spec` names, in the format of `api`.
+    fn provider(&self, spec: &AgentSpec, api: Api) -> Result<Provider, Problem> {
+        let reply_bytes = self.stage.terms.limits.reply_bytes;
+        self.providers.open(
+            spec,
+            api,
+            Allowance { prices: &self.prices, budget: &self.budget, jobs: self.jobs, reply_bytes },
+        )
+    }
 }
 
 /// Gets an agent ready and shows that it can be called, without calling a model.
@@ -54,6 +70,9 @@ pub async fn open(definition: &Definition, runtime: &Runtime) -> Result<Option<B
     Ok(Some(match definition.spec.kind {
         AgentKind::Builtin => Box::new(builtin::Builtin::named(definition.spec.name.as_deref())?),
         AgentKind::Command => Box::new(command::CommandAgent::open(definition, runtime).await?),
+        AgentKind::OpenaiChat => Box::new(api::ApiAgent::open(definition, Api::Chat, runtime)?),
+        AgentKind::Openai => Box::new(api::ApiAgent::open(definition, Api::Responses, runtime)?),
+        AgentKind::Anthropic => Box::new(api::ApiAgent::open(definition, Api::Anthropic, runtime)?),
         AgentKind::Recorded | AgentKind::Panel => return Ok(None),
         _ => return Err(Problem::new("this kind of agent is not built yet", "use another kind")),
     }))

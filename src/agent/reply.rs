@@ -130,6 +130,7 @@ pub fn reported_usage(answer: &Map<String, Value>) -> Usage {
         output_tokens: reported.output_tokens.unwrap_or(0),
         usd: usd.unwrap_or(0.0),
         priced: usd.is_some(),
+        assumed_usd: 0.0,
     }
 }
 

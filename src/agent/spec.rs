@@ -1,5 +1,7 @@
 //! An agent as an experiment describes it.
 
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -61,6 +63,42 @@ pub struct AgentSpec {
     /// The environment variable that holds the API key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub api_key_env: Option<String>,
+    /// The most tokens of one reply, reasoning included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<NonZeroU64>,
+    /// The sampling temperature, for the models that take one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    /// How hard the model reasons, in the provider's words: `low` or `high`, say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
+    /// `openai-chat`: the sampling seed. Repeats with one seed are not independent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<i64>,
+    /// Asks for the reply as a stream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stream: Option<bool>,
+    /// Further fields of the request that tune the model, such as `top_p` or `thinking`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extra: BTreeMap<String, serde_json::Value>,
+    /// `false` sends no schema, for a server that refuses one. The prompt describes the reply either way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enforce_schema: Option<bool>,
+    /// The schema's bound on findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_findings: Option<NonZeroUsize>,
+    /// The schema's bound on the characters of one explanation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_text: Option<NonZeroUsize>,
+    /// The most bytes of diff and files in a prompt. Tools offer a larger packet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inline_bytes: Option<u64>,
+    /// The most requests of one call, while the model uses tools.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_turns: Option<NonZeroU32>,
+    /// Tells the model that it may ask for probes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probes: Option<bool>,
 }
 
 impl AgentKind {
@@ -70,9 +108,7 @@ impl AgentKind {
             AgentKind::Builtin => (&[], &["name"]),
             AgentKind::Recorded => (&["file"], &[]),
             AgentKind::Command => (&["command"], &["dir", "rev", "read", "env"]),
-            AgentKind::OpenaiChat | AgentKind::Openai | AgentKind::Anthropic => {
-                (&["model"], &["dir", "rev", "base_url", "api_key_env"])
-            }
+            AgentKind::OpenaiChat | AgentKind::Openai | AgentKind::Anthropic => (&["model"], super::api::SETTINGS),
             AgentKind::ClaudeCode | AgentKind::Codex => {
                 (&["model"], &["dir", "rev", "base_url", "api_key_env", "command", "read", "env"])
             }
@@ -129,6 +165,7 @@ impl AgentSpec {
                 "list names only, and set the values in your shell".into(),
             );
         }
+        problems.extend(super::api::check(self).into_iter().map(|(setting, problem)| (setting.to_owned(), problem)));
         problems
     }
 }

@@ -39,6 +39,9 @@ pub struct Experiment {
     /// Per call.
     #[serde(default = "default_timeout")]
     pub timeout: Span,
+    /// Further tries of a request to a provider, after an error that may pass.
+    #[serde(default = "default_retries")]
+    pub retries: u32,
     #[serde(default)]
     pub isolation: IsolationChoice,
     /// Required if any agent is a model.
@@ -77,6 +80,10 @@ fn default_modes() -> BTreeSet<Mode> {
 
 fn default_repeats() -> u32 {
     1
+}
+
+fn default_retries() -> u32 {
+    crate::provider::DEFAULT_RETRIES
 }
 
 fn default_timeout() -> Span {

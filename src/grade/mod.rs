@@ -63,7 +63,7 @@ pub struct Cost {
 
 impl From<Usage> for Cost {
     fn from(usage: Usage) -> Cost {
-        let Usage { input_tokens, output_tokens, usd, priced } = usage;
+        let Usage { input_tokens, output_tokens, usd, priced, .. } = usage;
         Cost { usd, unpriced_calls: u64::from(!priced), input_tokens, output_tokens, calls: 1 }
     }
 }

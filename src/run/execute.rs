@@ -15,6 +15,7 @@ use crate::error::{Error, Problem};
 use crate::experiment::Experiment;
 use crate::money::Budget;
 use crate::plan::Plan;
+use crate::provider::Providers;
 use crate::replay::crew::Crew;
 use crate::sandbox::Isolation;
 use crate::stage::{Stage, Terms};
@@ -68,6 +69,7 @@ impl Conditions {
             prices: experiment.prices.clone(),
             budget: Arc::new(Budget::new(self.budget_usd, self.spent_usd)),
             jobs: self.jobs,
+            providers: Providers::new(experiment.retries),
         };
         Crew::open(agents, &runtime, self.calls_made).await
     }
@@ -89,7 +91,7 @@ impl Run {
         conditions.isolation =
             conditions.isolation.or(self.manifest.agents.values().find_map(|agent| agent.profile.isolation));
         self.store.each_call(|call| {
-            conditions.spent_usd += call.record.usage.usd;
+            conditions.spent_usd += call.record.usage.against_budget();
             conditions.calls_made += 1;
             Ok::<_, Problem>(())
         })?;

@@ -2,4 +2,6 @@
 
 mod support;
 
+mod budget;
+mod models;
 mod single;

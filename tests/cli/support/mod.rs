@@ -1,5 +1,7 @@
 //! A scratch project, scripted agents, and ways to run the binary on them.
 
+pub mod provider;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -152,6 +154,10 @@ impl Project {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_blindrun"));
         command.args(arguments.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
+        // No test may reach a real provider, or send a real key, because of the shell that it was started from.
+        for name in ["OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"] {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -1,0 +1,175 @@
+//! The agents that are a model behind an HTTP API: `openai-chat`, `openai` and `anthropic`.
+//!
+//! They start no process, and the model gets nothing but the packet, so they need no sandbox.
+
+mod settings;
+mod tools;
+
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::call::{Call, Context, Exchange, Failure, FailureKind};
+use super::prompts::{Access, Bounds, Memory, Prompts, Shape};
+use super::protocol::Request;
+use super::spec::Definition;
+use super::{Agent, Profile, Runtime};
+use crate::digest::to_json;
+use crate::error::Problem;
+use crate::names::name_of;
+use crate::provider::wire::{Draft, Tool, Tuning};
+use crate::provider::{Api, Post, Provider, Tab};
+use crate::stage::blocking;
+use crate::tree::Blob;
+pub use settings::{SETTINGS, check};
+use tools::Shelf;
+
+/// About 70,000 tokens, which leaves most models room for their reply and for later turns.
+const INLINE_BYTES: u64 = 256 << 10;
+const MAX_TURNS: u32 = 30;
+
+pub struct ApiAgent {
+    api: Api,
+    provider: Provider,
+    prompts: Prompts,
+    tuning: Tuning,
+    tools: Vec<Tool>,
+    enforces_schema: bool,
+    inline_bytes: u64,
+    max_turns: u32,
+    timeout: Duration,
+    reply_bytes: usize,
+    profile: Profile,
+}
+
+/// The context that is kept between the turns of a replay.
+#[derive(Default, Serialize, Deserialize)]
+struct Conversation {
+    /// In the provider's format.
+    messages: Vec<Value>,
+    memory: Memory,
+    /// Once offered, tools stay: providers refuse a conversation that has calls of tools that it does not have.
+    has_tools: bool,
+}
+
+impl ApiAgent {
+    pub fn open(definition: &Definition, api: Api, runtime: &Runtime) -> Result<ApiAgent, Problem> {
+        let (spec, terms) = (&definition.spec, &runtime.stage.terms);
+        let usual = Bounds::default();
+        let bounds = Bounds {
+            findings: spec.max_findings.map_or(usual.findings, usize::from),
+            text: spec.max_text.map_or(usual.text, usize::from),
+        };
+        // Small local models need bounds to end their reply. Hosted ones are left free unless the user says otherwise.
+        let is_bounded = api == Api::Chat || spec.max_findings.is_some() || spec.max_text.is_some();
+        let probe_batches = if spec.probes == Some(true) { terms.limits.probe_batches } else { 0 };
+        let shape = Shape { bounds: is_bounded.then_some(bounds), probe_batches, edits_files: false };
+        let prompts = Prompts::load(&definition.files, shape).and_then(|own| own.with_guidance(&definition.files));
+        let in_dir = |problem: Problem| {
+            let file = spec.dir.iter().chain(&problem.file).collect::<std::path::PathBuf>();
+            problem.in_file(file)
+        };
+        let provider = runtime.provider(spec, api)?;
+        let version = std::iter::once(Prompts::version()).chain(provider.unstated_address()).collect::<Vec<_>>();
+        Ok(ApiAgent {
+            api,
+            provider,
+            prompts: prompts.map_err(in_dir)?,
+            tuning: Tuning {
+                model: spec.model.clone().unwrap_or_default(),
+                max_tokens: spec.max_tokens.map(u64::from),
+                temperature: spec.temperature,
+                effort: spec.effort.clone(),
+                seed: spec.seed,
+                stream: spec.stream,
+                extra: spec.extra.clone(),
+            },
+            tools: tools::offered(),
+            enforces_schema: spec.enforce_schema.unwrap_or(true),
+            inline_bytes: spec.inline_bytes.unwrap_or(INLINE_BYTES),
+            max_turns: spec.max_turns.map_or(MAX_TURNS, u32::from),
+            timeout: terms.timeout,
+            reply_bytes: terms.limits.reply_bytes,
+            profile: Profile { isolation: None, version: Some(version.join(", ")) },
+        })
+    }
+
+    /// The conversation so far, with `call` as its latest message.
+    fn put(&self, call: &Call) -> Result<Conversation, Problem> {
+        let mut conversation: Conversation = match &call.context {
+            Context::Kept(Some(saved)) => serde_json::from_slice(&saved.read()?).map_err(|why| {
+                Problem::new(format!("a stored conversation is damaged: {why}"), "restore the run from a copy")
+            })?,
+            Context::Kept(None) | Context::Fresh => Conversation::default(),
+        };
+        let earlier = Some(&conversation.memory).filter(|_| !conversation.messages.is_empty());
+        let message = self.prompts.message(&call.request, Access::Inline { bytes: self.inline_bytes }, earlier)?;
+        conversation.messages.push(Api::user_message(&message.text));
+        conversation.has_tools |= message.needs_tools;
+        conversation.memory = message.memory;
+        Ok(conversation)
+    }
+
+    /// Serves the model's tool calls until it answers. The exchange has its latest text, even with a failure.
+    async fn converse(
+        &self,
+        request: &Request,
+        conversation: &mut Conversation,
+        tab: &Tab,
+    ) -> Result<Exchange, Problem> {
+        let (role, schema) = (name_of(&request.role), self.prompts.schema(request));
+        for turn in 1..=self.max_turns {
+            let draft = Draft {
+                tuning: &self.tuning,
+                system: self.prompts.system(),
+                messages: &conversation.messages,
+                schema: self.enforces_schema.then_some((&role, &schema)),
+                tools: if conversation.has_tools { &self.tools } else { &[] },
+                last_turn: turn == self.max_turns,
+            };
+            let completion = match self.provider.complete(&Post::new(self.api, self.api.request(&draft)), tab).await {
+                Ok(completion) => completion,
+                Err(refusal) => return Ok(Exchange::failed(refusal.failure)),
+            };
+            conversation.messages.extend(completion.messages);
+            if completion.failure.is_some() || completion.tool_calls.is_empty() {
+                return Ok(self.answer(completion.text, completion.failure));
+            }
+            conversation.has_tools = true;
+            let shelf = Shelf::of(request, self.inline_bytes);
+            let results = blocking(move || shelf.serve(completion.tool_calls)).await?;
+            conversation.messages.extend(self.api.tool_messages(results));
+        }
+        let message = format!("it still called tools after {} turns; `max_turns` raises that", self.max_turns);
+        Ok(Exchange::failed(Failure::new(FailureKind::TooManyTurns, message)))
+    }
+
+    fn answer(&self, text: String, failure: Option<Failure>) -> Exchange {
+        if text.len() > self.reply_bytes {
+            let message = format!("the reply is over {} bytes; `limits.reply_bytes` raises that", self.reply_bytes);
+            return Exchange::failed(Failure::new(FailureKind::OutputTooLarge, message));
+        }
+        Exchange { stdout: text.into_bytes(), failure, ..Exchange::default() }
+    }
+}
+
+impl Agent for ApiAgent {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>> {
+        Box::pin(async move {
+            let mut conversation = self.put(call)?;
+            let tab = Tab::open(self.timeout);
+            let mut exchange = self.converse(&call.request, &mut conversation, &tab).await?;
+            tab.close(&mut exchange);
+            if matches!(call.context, Context::Kept(_)) && exchange.failure.is_none() {
+                exchange.context = Some(Blob::new(to_json(&conversation)));
+            }
+            Ok(exchange)
+        })
+    }
+
+    fn profile(&self) -> Profile {
+        self.profile.clone()
+    }
+}

@@ -1,0 +1,245 @@
+//! Lays a request out as one message: instructions, then material, then the form of the answer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Prompts;
+use crate::agent::protocol::{Finding, ProbeResult, Request, Role};
+use crate::digest::{Digest, to_json};
+use crate::error::Problem;
+use crate::packet::Task;
+use crate::tree::{Entry, Kind, Tree};
+
+/// How a model gets at the packet.
+#[derive(Clone, Copy, Debug)]
+pub enum Access {
+    /// The files are in its working directory. The diff is always in the message.
+    Folder,
+    /// The diff and the files are in the message as far as they fit in `bytes`. Tools offer the rest.
+    Inline { bytes: u64 },
+}
+
+/// What a conversation has been shown, so that a later turn need not repeat it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Memory {
+    files: BTreeMap<String, Digest>,
+    /// The probe results of the current turn.
+    probe_results: usize,
+}
+
+pub struct Message {
+    pub text: String,
+    /// Some of the packet is not in `text`.
+    pub needs_tools: bool,
+    /// What the conversation has been shown, this message included.
+    pub memory: Memory,
+}
+
+/// A longer list of paths says little, and the model can list them itself.
+const MOST_LISTED: usize = 200;
+
+impl Prompts {
+    /// `earlier` is `Some` when the message continues a conversation; `Memory::default()` will do with a `Folder`.
+    pub fn message(&self, request: &Request, access: Access, earlier: Option<&Memory>) -> Result<Message, Problem> {
+        let mut message =
+            Message { text: String::new(), needs_tools: false, memory: earlier.cloned().unwrap_or_default() };
+        let results = request.probe_results.as_deref().unwrap_or_default();
+        let seen = earlier.map_or(0, |memory| memory.probe_results);
+        message.memory.probe_results = results.len();
+        if earlier.is_none() || results.is_empty() {
+            message.say(self.instructions.get(&request.role).map_or("", String::as_str));
+            message.material(request, access, earlier.is_some())?;
+        }
+        results.iter().skip(seen).for_each(|result| message.probe_result(result));
+        self.ask_for_answer(request, &mut message);
+        Ok(message)
+    }
+
+    fn ask_for_answer(&self, request: &Request, message: &mut Message) {
+        let shape = &self.shape;
+        message.say("# Answer");
+        match request.role {
+            Role::Repair if shape.edits_files => message.say("Edit the files in the working directory."),
+            Role::Repair => message.say(
+                "`patch` is a unified diff against the files as they are now, with `--- a/PATH` and `+++ b/PATH` headers.",
+            ),
+            Role::Review | Role::FollowUp | Role::Qa if !request.task.criteria.is_empty() => {
+                message.say("Assess every criterion; one that the material cannot show is `unsupported`.");
+            }
+            _ => {}
+        }
+        if shape.offers_probes(request.role) {
+            message.say(&format!(
+                "To have commands run first, on a copy of the files with no network, list them in `probes`, each as a \
+                 program and its arguments. The rest of that reply is ignored. You may do so at most {} times. \
+                 To answer, leave `probes` empty.",
+                shape.probe_batches
+            ));
+        }
+        match self.schemas.get(&request.role) {
+            Some(schema) => message.say(&format!("One JSON object with this schema: {}", schema.get())),
+            None => message.say(&format!("One JSON object: {}", shape.reply(request).sketch())),
+        }
+    }
+}
+
+impl Message {
+    fn say(&mut self, paragraph: &str) {
+        self.text += paragraph;
+        self.text += if paragraph.ends_with('\n') { "\n" } else { "\n\n" };
+    }
+
+    /// `text` unchanged, in a fence that nothing in it can close.
+    fn quote(&mut self, heading: &str, text: &str) {
+        let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(3.max(longest_run + 1));
+        let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        self.say(&format!("{heading}\n{fence}\n{text}{line_end}{fence}"));
+    }
+
+    fn material(&mut self, request: &Request, access: Access, continues: bool) -> Result<(), Problem> {
+        if !continues {
+            self.task(&request.task);
+        }
+        for (heading, text) in [("# Strategy", &request.strategy), ("# Rubric", &request.rubric)] {
+            text.iter().for_each(|text| self.say(&format!("{heading}\n{text}")));
+        }
+        let diff_heading = if request.role == Role::FollowUp { "# Diff of the repair" } else { "# Diff" };
+        let room = match access {
+            Access::Folder => u64::MAX,
+            Access::Inline { bytes } => bytes,
+        };
+        let room_for_files = room.checked_sub(request.diff.len() as u64);
+        if room_for_files.is_none() {
+            self.needs_tools = true;
+            self.say(&format!("{diff_heading}\nIt has {} bytes. Read it with `read_diff`.", request.diff.len()));
+        } else if !request.diff.is_empty() {
+            self.quote(diff_heading, &request.diff);
+        }
+        match access {
+            _ if request.files.is_empty() => {}
+            Access::Folder => {
+                self.list("They are in the working directory, as they are after the change.", &request.files)
+            }
+            Access::Inline { .. } => self.files(&request.files, room_for_files.unwrap_or(0))?,
+        }
+        if !continues {
+            request
+                .history
+                .iter()
+                .flatten()
+                .for_each(|reply| self.quote("# An earlier reply of yours", &to_json(reply)));
+        }
+        request.repairs.iter().flatten().for_each(|summary| self.quote("# The author's summary of a repair", summary));
+        request.open.iter().flatten().for_each(|finding| self.finding("# Open finding", finding));
+        request.assessments.iter().flatten().for_each(|result| self.quote("# Assessment", &to_json(result)));
+        request.expected.iter().for_each(|defect| self.quote("# Expected defect", defect));
+        request.claim.iter().for_each(|claim| self.finding("# Claim", claim));
+        Ok(())
+    }
+
+    fn task(&mut self, task: &Task) {
+        if !task.goal.is_empty() {
+            self.say(&format!("# Task\n{}", task.goal));
+        }
+        task.criteria
+            .iter()
+            .for_each(|criterion| self.say(&format!("Criterion `{}`: {}", criterion.id, criterion.text)));
+        task.notes.iter().for_each(|notes| self.say(&format!("Notes: {}", outline(notes, "\n"))));
+        task.checks.iter().for_each(|check| self.say(&format!("This command must pass: {}", to_json(check))));
+    }
+
+    fn files(&mut self, files: &Tree, room: u64) -> Result<(), Problem> {
+        let known = std::mem::take(&mut self.memory.files);
+        let fresh = files.filtered(|path| known.get(path).copied() != files.get(path).map(|entry| entry.blob.digest()));
+        let headings: usize = fresh.paths().map(|path| path.len() + "## \n```\n```\n\n".len()).sum();
+        if fresh.bytes().saturating_add(headings as u64) > room {
+            self.needs_tools = true;
+            self.list("They are too large for this message. Use `list_files`, `read_file` and `search`.", files);
+            return Ok(());
+        }
+        self.say(match known.is_empty() {
+            true => "# Files after the change",
+            false => "# Files that are different now\nAll others are as you last saw them.",
+        });
+        for (path, entry) in fresh.iter() {
+            let (text, remark) = shown(entry)?;
+            self.quote(
+                &format!("## {}{}", one_line(path), remark.map(|remark| format!(" ({remark})")).unwrap_or_default()),
+                &text,
+            );
+        }
+        for path in known.keys().filter(|path| files.get(path).is_none()) {
+            self.say(&format!("## {} (deleted)", one_line(path)));
+        }
+        self.memory.files = files.iter().map(|(path, entry)| (path.clone(), entry.blob.digest())).collect();
+        Ok(())
+    }
+
+    fn list(&mut self, how: &str, files: &Tree) {
+        let listed = files.paths().filter(|_| files.len() <= MOST_LISTED);
+        let paths: String = listed.map(|path| format!("\n- {}", one_line(path))).collect();
+        self.say(&format!("# Files ({})\n{how}{paths}", files.len()));
+    }
+
+    fn finding(&mut self, heading: &str, finding: &Finding) {
+        let line = finding.line.map(|line| line.to_string());
+        let details = [
+            ("file", &finding.file),
+            ("line", &line),
+            ("symbol", &finding.symbol),
+            ("severity", &finding.severity),
+            ("contract", &finding.contract),
+            ("trigger", &finding.trigger),
+            ("consequence", &finding.consequence),
+        ];
+        let details = details.iter().filter_map(|(name, value)| Some(format!("\n{name}: {}", value.as_ref()?)));
+        self.quote(
+            &format!("{heading} {}", to_json(&finding.id)),
+            &(finding.text.clone() + &details.collect::<String>()),
+        );
+    }
+
+    fn probe_result(&mut self, result: &ProbeResult) {
+        let ending = result.exit_code.map(|code| format!("It exited with status {code}.")).or(result.error.clone());
+        self.say(&format!("# Result of your probe {}\n{}", to_json(&result.command), ending.unwrap_or_default()));
+        for (heading, output) in [("## stdout", &result.stdout), ("## stderr", &result.stderr)] {
+            if !output.is_empty() {
+                self.quote(heading, output);
+            }
+        }
+    }
+}
+
+/// A file as text, with a remark where that is not simply its content.
+pub fn shown(entry: &Entry) -> Result<(String, Option<&'static str>), Problem> {
+    let content = entry.blob.read()?;
+    if content.contains(&0) {
+        return Ok((String::new(), Some("binary, and not shown")));
+    }
+    Ok(match String::from_utf8(content) {
+        Ok(text) => (text, (entry.kind == Kind::Symlink).then_some("a symbolic link to this path")),
+        Err(error) => {
+            (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some("bytes that are not UTF-8 are replaced"))
+        }
+    })
+}
+
+fn one_line(path: &str) -> String {
+    if path.contains(char::is_control) { to_json(&path) } else { path.to_owned() }
+}
+
+/// Nested notes as an indented list, which unlike JSON leaves their text as it is.
+fn outline(value: &Value, line_start: &str) -> String {
+    let deeper = format!("{line_start}  ");
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(|item| format!("{line_start}- {}", outline(item, &deeper))).collect(),
+        Value::Object(entries) => {
+            entries.iter().map(|(name, item)| format!("{line_start}- {name}: {}", outline(item, &deeper))).collect()
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,106 @@
+//! What a model is told, whoever provides it: one system prompt, and for each role its instructions and its schema.
+//!
+//! The user's files replace any of these. They are not templates: what users and agents wrote arrives unchanged.
+
+mod message;
+mod schema;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+pub use message::{Access, Memory, Message, shown};
+pub use schema::{Bounds, Shape, ToolParameters};
+
+use super::protocol::{Request, Role};
+use crate::digest::Digest;
+use crate::error::Problem;
+use crate::names::name_of;
+use crate::tree::Tree;
+
+const SYSTEM_FILE: &str = "system.md";
+const SYSTEM: &str = include_str!("text/system.md");
+const ROLES: [(Role, &str); 7] = [
+    (Role::Review, include_str!("text/review.md")),
+    (Role::Validate, include_str!("text/validate.md")),
+    (Role::FollowUp, include_str!("text/follow_up.md")),
+    (Role::Repair, include_str!("text/repair.md")),
+    (Role::Qa, include_str!("text/qa.md")),
+    (Role::Evidence, include_str!("text/evidence.md")),
+    (Role::Judge, include_str!("text/judge.md")),
+];
+
+pub struct Prompts {
+    system: String,
+    instructions: BTreeMap<Role, String>,
+    /// The user's own.
+    schemas: BTreeMap<Role, Box<RawValue>>,
+    shape: Shape,
+}
+
+fn instructions_file(role: Role) -> String {
+    format!("{}.md", name_of(&role))
+}
+
+fn schema_file(role: Role) -> String {
+    format!("{}.schema.json", name_of(&role))
+}
+
+fn text_of(files: &Tree, path: &str) -> Result<Option<String>, Problem> {
+    files.get(path).map(|entry| crate::input::decode(&entry.blob.read()?, Path::new(path))).transpose()
+}
+
+impl Prompts {
+    /// The built-in prompts, but for those that `files` has: `system.md`, `ROLE.md` and `ROLE.schema.json`.
+    pub fn load(files: &Tree, shape: Shape) -> Result<Prompts, Problem> {
+        let system = text_of(files, SYSTEM_FILE)?.unwrap_or_else(|| SYSTEM.to_owned());
+        let mut prompts = Prompts { system, instructions: BTreeMap::new(), schemas: BTreeMap::new(), shape };
+        for (role, built_in) in ROLES {
+            let own = text_of(files, &instructions_file(role))?;
+            prompts.instructions.insert(role, own.unwrap_or_else(|| built_in.to_owned()));
+            if let Some(text) = text_of(files, &schema_file(role))? {
+                prompts.schemas.insert(role, parse_schema(text).map_err(|problem| problem.in_file(schema_file(role)))?);
+            }
+        }
+        Ok(prompts)
+    }
+
+    /// Adds the other Markdown and text files to the system prompt, for a model that cannot open them itself.
+    pub fn with_guidance(mut self, files: &Tree) -> Result<Prompts, Problem> {
+        let replaces =
+            |path: &str| path == SYSTEM_FILE || ROLES.iter().any(|(role, _)| path == instructions_file(*role));
+        let is_prose = |path: &str| [".md", ".txt"].iter().any(|ending| path.to_lowercase().ends_with(ending));
+        for path in files.paths().filter(|path| is_prose(path) && !replaces(path)) {
+            self.system += &format!("\n\n{}", text_of(files, path)?.unwrap_or_default());
+        }
+        if !files.is_empty() && self.schemas.is_empty() && !files.paths().any(|path| is_prose(path)) {
+            let remedy = "put `system.md`, `review.md` or other Markdown or text files there, or remove `dir`";
+            return Err(Problem::new("`dir` holds no prompt and no schema", remedy));
+        }
+        Ok(self)
+    }
+
+    /// The same for every role, so that a conversation can go on from one to the next.
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The strict JSON schema of the reply to `request`.
+    pub fn schema(&self, request: &Request) -> Box<RawValue> {
+        self.schemas.get(&request.role).cloned().unwrap_or_else(|| self.shape.reply(request).to_json())
+    }
+
+    /// Changes when the built-in prompts, their schemas or their layout do.
+    pub fn version() -> String {
+        let sources = [SYSTEM, include_str!("message.rs"), include_str!("schema.rs")];
+        format!("prompts {}", Digest::of_json(&(sources, ROLES)).short())
+    }
+}
+
+fn parse_schema(text: String) -> Result<Box<RawValue>, Problem> {
+    let remedy = "write the JSON schema of an object";
+    let schema = RawValue::from_string(text)
+        .map_err(|why| Problem::new(format!("this is not JSON: {why}"), remedy).at_line(why.line()))?;
+    schema.get().starts_with('{').then_some(schema).ok_or_else(|| Problem::new("this is not a JSON object", remedy))
+}

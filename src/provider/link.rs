@@ -1,0 +1,172 @@
+//! Gets a request answered: in its turn, within the budget, and with bounded retries.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
+
+use reqwest::header::HeaderMap;
+
+use super::endpoint::Endpoint;
+use super::flight::{Fare, Flight};
+use super::refusal::Refusal;
+use super::retry::backoff;
+use super::tab::Tab;
+use super::throttle::Throttle;
+use super::wire::{Api, Asked, Completion};
+use crate::agent::call::{Failure, FailureKind};
+use crate::agent::spec::AgentSpec;
+use crate::error::Problem;
+use crate::money::{Budget, Prices};
+
+/// The providers of one run.
+pub struct Providers {
+    retries: u32,
+    lanes: Mutex<HashMap<LaneName, Arc<Lane>>>,
+}
+
+/// The address, the variable of the key, and the model.
+type LaneName = (String, Option<String>, Option<String>);
+
+/// What all agents share that use one model at one address with one key, as they share its rate limit.
+pub(super) struct Lane {
+    pub throttle: Arc<Throttle>,
+    /// The cost of the dearest request so far.
+    pub dearest: Mutex<f64>,
+    /// Why no more requests are sent.
+    closed: OnceLock<Failure>,
+}
+
+/// One agent's way to its model. Cheap to clone.
+#[derive(Clone)]
+pub struct Provider {
+    pub(super) endpoint: Arc<Endpoint>,
+    pub(super) lane: Arc<Lane>,
+    /// The most bytes of one response.
+    pub(super) most_bytes: usize,
+    prices: Arc<Prices>,
+    budget: Arc<Budget>,
+    retries: u32,
+}
+
+/// What a [`Provider`] takes from its run.
+pub struct Allowance<'a> {
+    pub prices: &'a Prices,
+    pub budget: &'a Arc<Budget>,
+    pub jobs: usize,
+    pub reply_bytes: usize,
+}
+
+/// One request to a model.
+#[derive(Clone)]
+pub struct Post {
+    pub api: Api,
+    pub query: Option<String>,
+    /// Further headers. The key and the content type are added to them.
+    pub headers: HeaderMap,
+    /// JSON that names the `model`, by which it is priced.
+    pub body: String,
+}
+
+impl Post {
+    pub fn new(api: Api, body: String) -> Post {
+        Post { api, query: None, headers: HeaderMap::new(), body }
+    }
+}
+
+impl Providers {
+    pub fn new(retries: u32) -> Providers {
+        Providers { retries, lanes: Mutex::default() }
+    }
+
+    /// Finds the address, the key and the price. Nothing is sent.
+    pub fn open(&self, spec: &AgentSpec, api: Api, allowance: Allowance<'_>) -> Result<Provider, Problem> {
+        if let Some(model) = spec.model.as_ref().filter(|model| !allowance.prices.contains_key(*model)) {
+            let remedy = "add it to `prices`, in USD per million tokens; a local model's price is 0";
+            return Err(Problem::new(format!("the model `{model}` has no price"), remedy));
+        }
+        let endpoint = Endpoint::of(spec, api, |name| std::env::var(name).ok())?;
+        let name = (endpoint.base.to_string(), endpoint.key_variable.clone(), spec.model.clone());
+        let mut lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
+        let lane = lanes.entry(name).or_insert_with(|| {
+            let throttle = Arc::new(Throttle::new(allowance.jobs));
+            Arc::new(Lane { throttle, dearest: Mutex::default(), closed: OnceLock::new() })
+        });
+        Ok(Provider {
+            endpoint: Arc::new(endpoint),
+            lane: Arc::clone(lane),
+            // A stream wraps every few bytes of the reply in an event.
+            most_bytes: allowance.reply_bytes.saturating_mul(2).saturating_add(16 << 20),
+            prices: Arc::new(allowance.prices.clone()),
+            budget: Arc::clone(allowance.budget),
+            retries: self.retries,
+        })
+    }
+}
+
+impl Provider {
+    /// The address, if the environment chose it, so that the run can record what its settings do not.
+    pub fn unstated_address(&self) -> Option<String> {
+        self.endpoint.base_variable.map(|name| format!("{name}={}", self.endpoint.base.origin().ascii_serialization()))
+    }
+
+    /// The model's whole answer, plain or streamed. An answer that breaks off is tried again too.
+    pub async fn complete(&self, post: &Post, tab: &Tab) -> Result<Completion, Refusal> {
+        self.persist(post, tab, Flight::finish).await
+    }
+
+    /// An answer that has begun, for passing on as it comes. Only what fails before that is tried again.
+    pub async fn start(&self, post: &Post, tab: &Tab) -> Result<Flight, Refusal> {
+        self.persist(post, tab, |flight| std::future::ready(Ok(flight))).await
+    }
+
+    async fn persist<T, F>(&self, post: &Post, tab: &Tab, then: impl Fn(Flight) -> F) -> Result<T, Refusal>
+    where
+        F: Future<Output = Result<T, Refusal>>,
+    {
+        let mut retries = 0;
+        loop {
+            let queued = Instant::now();
+            let flight = self.admit(post, tab).await;
+            tab.waited_since(queued);
+            let sent = Instant::now();
+            let outcome = match flight?.send(post).await {
+                Ok(flight) => then(flight).await,
+                Err(refusal) => Err(refusal),
+            };
+            let mut refusal = match outcome {
+                Ok(answer) => return Ok(answer),
+                Err(refusal) => refusal,
+            };
+            if !refusal.retryable || retries == self.retries {
+                if retries > 0 {
+                    refusal.failure.message += &format!(" (try {})", retries + 1);
+                }
+                if refusal.failure.kind.stops_the_run() {
+                    self.lane.closed.get_or_init(|| refusal.failure.clone());
+                }
+                return Err(refusal);
+            }
+            tokio::time::sleep(refusal.wait.unwrap_or_else(|| backoff(retries))).await;
+            tab.waited_since(sent);
+            retries += 1;
+        }
+    }
+
+    /// Waits until the rate limit and the budget have room for `post`.
+    async fn admit(&self, post: &Post, tab: &Tab) -> Result<Flight, Failure> {
+        let asked = Asked::in_body(&post.body).map_err(|why| Failure::new(FailureKind::Provider, why))?;
+        let price = *self.prices.get(&asked.model).ok_or_else(|| {
+            Failure::new(FailureKind::Provider, format!("the model `{}` has no entry in `prices`", asked.model))
+        })?;
+        let fare = Fare { price, request_bytes: post.body.len() as u64, most_output: asked.most_output() };
+        let slot = self.lane.throttle.slot().await;
+        let hold = || fare.ceiling().max(*self.lane.dearest.lock().unwrap_or_else(PoisonError::into_inner));
+        let reservation = self.budget.reserve(hold).await;
+        if let Some(failure) = self.lane.closed.get() {
+            return Err(failure.clone());
+        }
+        let reservation =
+            reservation.ok_or_else(|| Failure::new(FailureKind::BudgetExhausted, "the budget is spent"))?;
+        Ok(Flight::new(self.clone(), tab.clone(), post, fare, (slot, reservation)))
+    }
+}
