@@ -3,5 +3,7 @@
 mod support;
 
 mod budget;
+#[cfg(target_os = "linux")]
+mod isolation;
 mod models;
 mod single;
