@@ -3,6 +3,7 @@
 mod agent;
 mod cli;
 mod clock;
+mod compare;
 mod corpus;
 mod digest;
 mod duration;

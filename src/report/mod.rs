@@ -1,6 +1,7 @@
 //! What a run showed, and a renderer for each format.
 
 pub mod calls;
+pub mod preregistration;
 pub mod text;
 
 use std::collections::BTreeMap;
@@ -19,9 +20,11 @@ use crate::plan::schedule::NotApplicable;
 use crate::run::Run;
 use crate::run::grading::Occasion;
 use crate::sandbox::Isolation;
+use crate::score::escalation::EscalationResult;
 use crate::score::gates::{self, GateResult, GateVerdict};
 use crate::score::summary::ArmSummary;
 use crate::score::tally::Tally;
+use preregistration::Preregistration;
 
 pub const REPORT_FORMAT: u32 = 1;
 
@@ -32,6 +35,7 @@ pub struct Report {
     pub verdict: RunVerdict,
     /// Whether the experiment matched a lock when it ran. Otherwise it is exploratory.
     pub preregistered: bool,
+    pub preregistration: Option<Preregistration>,
     pub baseline_eligible: bool,
     /// Why it is not baseline-eligible.
     pub ineligible_because: Vec<String>,
@@ -46,6 +50,11 @@ pub struct Report {
     /// Why the calls stopped early.
     pub stop: Option<Failure>,
     pub gates: Vec<GateResult>,
+    /// Gates that were added or changed after a preregistered run. They never change its verdict.
+    pub post_hoc_gates: Vec<GateResult>,
+    /// Sentences to show beside the gates: the grader or keys are no longer those that the run began with.
+    pub grading_changes: Vec<String>,
+    pub escalation: Option<EscalationResult>,
     #[schemars(with = "BTreeMap<String, ArmSummary>")]
     pub arms: IndexMap<String, ArmSummary>,
     pub not_applicable: Vec<NotApplicable>,
@@ -131,6 +140,10 @@ impl Report {
             format: REPORT_FORMAT,
             verdict,
             preregistered: false,
+            preregistration: None,
+            post_hoc_gates: Vec::new(),
+            grading_changes: Vec::new(),
+            escalation: None,
             baseline_eligible: ineligible_because.is_empty(),
             ineligible_because,
             isolation,

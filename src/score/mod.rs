@@ -1,5 +1,6 @@
 //! From grades to metrics and gates. Pure.
 
+pub mod escalation;
 pub mod gates;
 pub mod metrics;
 pub mod sample;
