@@ -2,6 +2,7 @@
 
 pub mod attempt;
 pub mod findings;
+pub mod repair_loop;
 pub mod sequence;
 pub mod standard;
 
@@ -34,6 +35,7 @@ pub struct Graded {
 pub enum Outcome {
     Attempt(attempt::AttemptGrade),
     Sequence(sequence::SequenceGrade),
+    Loop(repair_loop::LoopGrade),
 }
 
 impl Outcome {
@@ -42,6 +44,8 @@ impl Outcome {
         let reviews: Vec<&findings::ReviewGrade> = match self {
             Outcome::Attempt(attempt) => vec![&attempt.review],
             Outcome::Sequence(sequence) => sequence.steps.iter().map(|step| &step.review).collect(),
+            // No key describes the code that an author wrote.
+            Outcome::Loop(_) => Vec::new(),
         };
         reviews
             .into_iter()

@@ -2,6 +2,7 @@
 
 pub mod escalation;
 pub mod gates;
+pub mod loops;
 pub mod metrics;
 pub mod sample;
 pub mod summary;

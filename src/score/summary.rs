@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::loops::Loops;
 use super::metrics::Scope;
 use super::sample::Measure;
 use super::tally::{ArmTally, Attempt, CaseTally, Tally};
@@ -32,6 +33,7 @@ pub struct ArmSummary {
     pub modes: BTreeMap<Mode, ModeSummary>,
     pub pairs: Pairs,
     pub sequences: Sequences,
+    pub loops: Loops,
     /// Of all the arm's calls.
     pub cost: Cost,
     /// Seconds spent on rate limits, which latency leaves out.
@@ -46,6 +48,7 @@ pub struct CaseSummary {
     pub defects: Defects,
     pub pairs: Pairs,
     pub sequences: Sequences,
+    pub loops: Loops,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -198,7 +201,7 @@ impl ArmSummary {
             )
         };
         let single = all(Mode::Single);
-        let CaseSummary { attempts, metrics, defects, pairs, sequences } = CaseSummary::of(&single);
+        let CaseSummary { attempts, metrics, defects, pairs, sequences, loops } = CaseSummary::of(&single);
         let with_verdict = |verdict| count(&single, |attempt| attempt.verdict == Some(verdict));
         let has_work = |(_, case): &(&String, &CaseTally)| case.all_efforts().next().is_some();
         let cases = arm
@@ -225,6 +228,7 @@ impl ArmSummary {
                 .collect(),
             pairs,
             sequences,
+            loops,
             cost: arm.cases.values().flat_map(CaseTally::all_efforts).filter_map(|effort| effort.cost).sum(),
             waited: arm.waited,
             failures: arm
@@ -241,9 +245,10 @@ impl CaseSummary {
         let detections = |detection| scope.attempts().map(|attempt| attempt.count(detection) as u64).sum();
         let (found, undecided, missed) =
             (detections(Detection::Found), detections(Detection::Undecided), detections(Detection::Missed));
-        let (mut pairs, mut sequences) = (Pairs::default(), Sequences::default());
+        let (mut pairs, mut sequences, mut loops) = (Pairs::default(), Sequences::default(), Loops::default());
         for case in &scope.cases {
             sequences.add(&case.sequences);
+            loops.add(&case.loops);
             for pair in case.pairs() {
                 pairs.passed += u64::from(pair.passed() == Some(true));
                 pairs.failed += u64::from(pair.passed() == Some(false));
@@ -265,6 +270,7 @@ impl CaseSummary {
             defects: Defects { expected: found + undecided + missed, found, undecided, missed },
             pairs,
             sequences,
+            loops,
         }
     }
 }

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
+use super::loops::Loops;
 use super::summary::Sequences;
 use crate::agent::call::FailureKind;
 use crate::agent::protocol::Verdict;
 use crate::experiment::Mode;
 use crate::grade::attempt::{AttemptGrade, Status};
 use crate::grade::findings::{Detection, Grade};
+use crate::grade::repair_loop::LoopResult;
 use crate::grade::sequence::SequenceResult;
 use crate::grade::{Cost, Graded, Outcome};
 use crate::plan::Inputs;
@@ -43,6 +45,7 @@ pub struct CaseTally {
     /// Sequential replays and loops, by mode.
     pub replays: BTreeMap<Mode, Vec<ReplayRow>>,
     pub sequences: Sequences,
+    pub loops: Loops,
 }
 
 /// What a unit took.
@@ -192,6 +195,7 @@ impl Tally {
                 Ending::Failed(failure) => (false, Some(failure)),
                 ending => (*ending == Ending::Owed, None),
             },
+            Outcome::Loop(grade) => (grade.oracle.is_none(), grade.course.failure.as_ref()),
         };
         let effort = Effort { cost: graded.cost, seconds: graded.seconds, is_owed, has_failed: failure.is_some() };
         match &graded.outcome {
@@ -207,6 +211,11 @@ impl Tally {
                     (sequence.result != SequenceResult::Undecided).then_some(sequence.result == SequenceResult::Passed);
                 case.replays.entry(Mode::Sequential).or_default().push(ReplayRow { passed, effort });
                 case.sequences.add(&Sequences::of(sequence));
+            }
+            Outcome::Loop(grade) => {
+                let passed = (grade.result != LoopResult::Undecided).then_some(grade.result == LoopResult::Passed);
+                case.replays.entry(Mode::Loop).or_default().push(ReplayRow { passed, effort });
+                case.loops.count(grade);
             }
         }
         if let Some(failure) = failure {
