@@ -8,19 +8,19 @@ format: 1
 
 # A pair is a match at a probability of `found` or more, no match below `missed`, and undecided between.
 thresholds:
-  found: 0.724
+  found: 0.722
   missed: 0.1
 
 # The logistic model, written by `blindrun grader calibrate F.jsonl --fit OUT.yaml`. The numbers shipped
 # with blindrun were fitted on Martian's Code Review Bench (github.com/withmartian/code-review-benchmark,
 # commit 012d682, MIT licence): human-curated defects, model-labelled matches.
 weights:
-  bias: -5.223
-  prose: 6.13
-  statement: 5.071
-  symptoms: 1.603
-  coverage: 4.752
-  margin: 5.081
+  bias: -5.234
+  prose: 6.118
+  statement: 5.147
+  symptoms: 1.644
+  coverage: 4.697
+  margin: 5.196
 
 # What a judge is told when it is asked about an undecided pair.
 rubric: |
@@ -57,13 +57,21 @@ language:
     code issue problem bug logic error wrong function file line change value case handle call return need
     add fix new ensure work get set check
 
+  # A finding with no words but these and the vague ones would fit any change.
+  boilerplate: >-
+    edge corner input output validate missing enough well insufficient inadequate test cover coverage race
+    condition security performance quality risk unsafe secure vulnerability null dereference crash leak
+    memory resource exception unexpected behavior behaviour break existing caller review regression defect
+    flaw robust maintainability complex complexity general various several multiple best practice
+    proper improve careful contain appear seem look unhandled
+
   # Common words of other languages in Latin script. Other scripts are recognised without a list.
   foreign: >-
     der das und nicht ist wird werden ein eine einen dem den des mit von zu auf fur aus nur weil dass wenn
     sich nie kein keine auch oder sodass le la les une est pas dans pour que qui du au sont avec sur ne
     donc jamais el los las una del por para con se es pero porque nunca solo sin como il che di della
-    viene sono gli mai quindi uma nao da dos em ao pelo sem het een niet van wordt en de voor zijn och att
-    inte som ikke og jest nie sie przez bir ve icin yang tidak dan untuk dari khong cua
+    viene sono gli mai quindi uma nao da em ao pelo het een niet van wordt en de voor zijn och att
+    inte som ikke og jest nie sie przez bir icin yang tidak dan untuk dari khong cua
 
   # The words of a line count as one word, in any inflection.
   synonyms:
@@ -184,6 +192,7 @@ language:
     - skip|skips|skipped|skipping|ignore|ignores|ignored|ignoring|bypass|bypasses|bypassing
     - fail|fails|failed|failing|unable to
     - leaves|leave|left|leaving * out
+    - no * check|checks|checking|guard|validation|handling|protection
 
   # What follows these is neither stated nor denied.
   suppositions:
@@ -236,6 +245,8 @@ language:
     - already handles|handled|guards|guarded|covers|covered|validates|validated
     - avoids|guarantees|eliminates
     - rules|ruled out
+    - not|never cause|causes|lead|leads|introduce|introduces|suffer|suffers
+    - no|not|never a|an|longer? race|races|leak|leaks|collide|collides|collision|collisions|clash|deadlock|overflow|vulnerable
     - good|nice|great catch|job|work|fix
 
   # The clause takes back what the rest of the finding says.

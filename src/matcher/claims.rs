@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::Target;
+use super::given::Given;
 use super::lexicon::Lexicon;
+use super::polarity::Polarity;
 use super::prose::Prose;
-use super::reading::{Clause, Given, Mention, Polarity, Reading, Stance};
+use super::reading::{Clause, Mention, Reading, Stance};
 use crate::agent::protocol::Finding;
 use crate::text::{self, Term, Terms};
 
@@ -15,8 +17,11 @@ const MOST_MENTIONS: usize = 48;
 /// A run with fewer content words is too little of a long finding to speak for it.
 const FEWEST_MENTIONS: usize = 14;
 const MOST_CLAUSES: usize = 6;
+const SHORTEST_GIST: usize = 4;
 /// A finding longer than this would share words with any target, so it is read in runs only.
 const MOST_READ_WHOLE: usize = 240;
+/// Bounds the work that one finding can cause.
+const MOST_CLAUSES_READ: usize = 400;
 
 /// The terms of some clauses.
 #[derive(Debug)]
@@ -29,7 +34,6 @@ pub struct Content {
     /// Written in prose, and neither advised nor supposed.
     pub stated: Terms,
     pub symptoms: Terms,
-
     /// Said not to happen, or to be missing.
     pub lacking: Terms,
     pub names: Terms,
@@ -43,13 +47,19 @@ impl Content {
         let terms = |keep: &dyn Fn(&Mention) -> bool| -> Terms {
             mentions.clone().filter(|m| keep(m)).map(|m| m.term).collect()
         };
+        let specific = terms(&|m| !lexicon.vague.contains(m.term));
+        let problem = terms(&|m| !m.advice && !lexicon.vague.contains(m.term));
         let prose = terms(&|m| m.prose && !lexicon.vague.contains(m.term));
         Content {
             all: mentions.clone().map(|m| m.term).chain(place.iter()).collect(),
-            gist: terms(&|m| !m.advice && !lexicon.vague.contains(m.term)),
+            // A text that is mostly advice has its point there.
+            gist: if problem.len() * 2 >= specific.len() && problem.len() >= SHORTEST_GIST {
+                problem
+            } else {
+                specific
+            },
             stated: terms(&|m| m.prose && m.polarity != Polarity::Open),
             symptoms: terms(&|m| m.prose && lexicon.symptoms.contains(m.term)),
-
             lacking: terms(&|m| matches!(m.polarity, Polarity::Negated | Polarity::Lacking)),
             names: clauses.flat_map(|clause| clause.names.iter().copied()).collect(),
             faults: prose.iter().filter_map(|term| lexicon.fault_kind(term)).collect(),
@@ -98,7 +108,7 @@ impl Sought {
         let read = |text: &String| Wording::new(text, lexicon);
         let wordings: Vec<Wording> = target.wordings.iter().chain(&target.accepted).map(read).collect();
         let clauses = wordings.iter().flat_map(|wording| &wording.reading.clauses);
-        let content = Content::of(clauses.clone(), &Terms::default(), lexicon);
+        let content = Content::of(clauses, &Terms::default(), lexicon);
         let place = terms_of(&target.symbols.join(" "), lexicon);
         Sought {
             substance: content.prose.without(&place),
@@ -109,10 +119,14 @@ impl Sought {
             file_names: target
                 .files
                 .iter()
-                .filter_map(|file| lexicon.meaning(&text::words(&path_parts(file).pop()?).concat()))
+                .filter_map(|file| Some(Term::exact(&text::words(&path_parts(file).pop()?).concat())))
                 .collect(),
             symbols: target.symbols.iter().filter_map(|symbol| name_of(symbol, lexicon)).collect(),
-            nitpick: clauses.clone().any(|clause| clause.stance == Stance::Nitpicks),
+            nitpick: wordings
+                .iter()
+                .take(target.wordings.len())
+                .flat_map(|wording| &wording.reading.clauses)
+                .any(|clause| clause.stance == Stance::Nitpicks),
             foreign: wordings.iter().all(|wording| wording.reading.prose == Prose::Foreign) && !wordings.is_empty(),
             wordings,
         }
@@ -137,6 +151,8 @@ pub struct Stated {
     pub claims: Vec<Claim>,
     /// Too long to be read only as a whole.
     pub long: bool,
+    /// So long that some clauses which bear on a target went unread.
+    pub cut: bool,
     /// Everything that it says in its own words.
     pub content: Content,
     pub file: Option<Vec<String>>,
@@ -144,11 +160,16 @@ pub struct Stated {
 }
 
 impl Stated {
-    pub fn new(finding: &Finding, lexicon: &Lexicon, given: &Given) -> Stated {
+    /// `topics` holds the terms of all the targets.
+    pub fn new(finding: &Finding, lexicon: &Lexicon, given: &Given, topics: &Terms) -> Stated {
         let mut reading = Reading::new(&finding.text, lexicon, Some(given));
         for (part, describes) in [(&finding.trigger, true), (&finding.consequence, true), (&finding.contract, false)] {
             let Some(part) = part else { continue };
-            for mut clause in Reading::new(part, lexicon, Some(given)).clauses {
+            let part = Reading::new(part, lexicon, Some(given));
+            if part.prose == Prose::Foreign {
+                reading.prose = Prose::Foreign;
+            }
+            for mut clause in part.clauses {
                 // A contract says what ought to hold, which denies nothing.
                 if !describes && clause.stance != Stance::Echoes {
                     clause.stance = Stance::Asserts;
@@ -159,6 +180,13 @@ impl Stated {
             }
         }
         reading.clauses.retain(|clause| clause.stance != Stance::Echoes);
+        let long = size(&reading.clauses) > MOST_MENTIONS;
+        if reading.clauses.len() > MOST_CLAUSES_READ {
+            let on_topic = |clause: &Clause| clause.mentions.iter().any(|mention| topics.contains(mention.term));
+            reading.clauses.retain(|clause| clause.dismisses || on_topic(clause));
+        }
+        let cut = reading.clauses.len() > MOST_CLAUSES_READ;
+        reading.clauses.truncate(MOST_CLAUSES_READ);
 
         let place = terms_of(finding.symbol.as_deref().unwrap_or_default(), lexicon);
         let clauses = &reading.clauses;
@@ -177,24 +205,27 @@ impl Stated {
         Stated {
             content: Content::of(clauses.iter(), &place, lexicon),
             claims,
-            long: size(clauses) > MOST_MENTIONS,
+            long,
+            cut,
             file: finding.file.as_deref().map(path_parts).filter(|parts| !parts.is_empty()),
             symbol: finding.symbol.as_deref().and_then(|symbol| name_of(symbol, lexicon)),
             reading,
         }
     }
 
-    /// Whether it names one of a target's symbols, in its prose or in its `symbol` field.
+    /// Whether it names one of a target's symbols, in its text or in its `symbol` field.
     pub fn names(&self, target: &Sought) -> bool {
-        let named = |symbol| {
-            self.symbol == Some(symbol) || self.content.names.contains(symbol) || self.content.all.contains(symbol)
-        };
-        target.symbols.iter().any(named)
+        self.names_as_code(target) || target.symbols.shared(&self.content.all) > 0
+    }
+
+    /// The same, but not by a plain word: one such as "start" may be in the prose by chance.
+    pub fn names_as_code(&self, target: &Sought) -> bool {
+        target.symbols.iter().any(|symbol| self.symbol == Some(symbol) || self.content.names.contains(symbol))
     }
 
     /// Whether its prose or its `file` field names one of a target's files; `None` if there is no telling.
     pub fn in_file_of(&self, target: &Sought) -> Option<bool> {
-        if target.file_names.shared(&self.content.names) > 0 {
+        if self.reading.clauses.iter().flat_map(|clause| &clause.files).any(|&file| target.file_names.contains(file)) {
             return Some(true);
         }
         let file = self.file.as_ref().filter(|_| !target.files.is_empty())?;

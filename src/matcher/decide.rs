@@ -3,13 +3,14 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
-use super::claims::{self, Sought, Stated, Wording};
+use super::claims::{self, Content, Sought, Stated, Wording};
 use super::doubts::{Doubt, Pair};
+use super::given::Given;
 use super::lexicon::Lexicon;
 use super::model::{Features, Weights};
 use super::profile::Thresholds;
 use super::prose::Prose;
-use super::reading::{Given, Stance};
+use super::reading::Stance;
 use super::score::{self, Best, Scored};
 use super::{Decision, LIKELY, Match, Target};
 use crate::agent::protocol::Finding;
@@ -18,7 +19,6 @@ use crate::text::Terms;
 const LONGEST_EXCERPT: usize = 200;
 /// Below this probability, a match is left undecided if the same words are likely about another target too.
 const CLEAR_LEAD: f64 = 0.85;
-
 /// A finding that names this many kinds of fault is a checklist, wherever it points.
 const CHECKLIST: usize = 3;
 
@@ -30,6 +30,7 @@ pub struct Matcher {
     targets: Vec<Sought>,
     given: Given,
     task: Terms,
+    topics: Terms,
 }
 
 /// The fitted part of a profile.
@@ -47,8 +48,10 @@ impl Matcher {
         task: &[&str],
         shown: &[&str],
     ) -> Matcher {
+        let targets: Vec<Sought> = targets.iter().map(|target| Sought::new(target, &lexicon)).collect();
         Matcher {
-            targets: targets.iter().map(|target| Sought::new(target, &lexicon)).collect(),
+            topics: targets.iter().flat_map(|target| target.content.all.iter()).collect(),
+            targets,
             given: Given::new(task, shown),
             task: claims::terms_of(&task.join("\n"), &lexicon),
             lexicon,
@@ -65,7 +68,7 @@ impl Matcher {
     }
 
     pub(super) fn read(&self, finding: &Finding) -> Stated {
-        Stated::new(finding, &self.lexicon, &self.given)
+        Stated::new(finding, &self.lexicon, &self.given, &self.topics)
     }
 
     pub(super) fn compare_by(
@@ -136,7 +139,7 @@ impl Matcher {
         Some(if among(&target.rejected) {
             Match::new(Decision::No, 0.0, "the same text was ruled not to match")
         } else if finding.reading.clauses.is_empty() {
-            Match::new(Decision::No, 0.0, "says nothing beyond what the reviewer was shown")
+            Match::new(Decision::No, 0.0, "says nothing of its own that bears on the key")
         } else if among(&target.wordings) {
             Match::new(Decision::Yes, 1.0, "the same text as the key or an accepted finding")
         } else {
@@ -144,10 +147,24 @@ impl Matcher {
         })
     }
 
+    fn fits_any_change(&self, target: &Sought, finding: &Stated, probability: f64) -> bool {
+        let generic = |content: &Content| content.prose.without(&self.lexicon.boilerplate).is_empty();
+        let located = finding.names_as_code(target) || finding.content.names.shared(&target.content.names) > 0;
+        // A bare "Race condition" at least commits to one fault.
+        let terse = probability >= LIKELY && finding.content.prose.len() <= 3;
+        generic(&finding.content) && !(generic(&target.content) && probability >= CLEAR_LEAD) && !located && !terse
+    }
+
     fn weigh(&self, target: &Sought, finding: &Stated, best: &Best, thresholds: Thresholds) -> Match {
         let probability = best.asserted.map_or(0.0, |scored| scored.probability);
         if target.foreign || finding.reading.prose == Prose::Foreign {
             return Match::new(Decision::Unsure, probability, "not in English, which is all that the matcher reads");
+        }
+        if finding.cut {
+            return Match::new(Decision::Unsure, probability, "too long for the matcher to read");
+        }
+        if self.fits_any_change(target, finding, probability) {
+            return Match::new(Decision::No, 0.0, "would fit any change");
         }
         if let Some(scored) = best.asserted.filter(|_| probability >= thresholds.missed) {
             let pair = Pair { target, finding, scored, lexicon: &self.lexicon, task: &self.task };
@@ -162,6 +179,13 @@ impl Matcher {
                     Match::new(Decision::Unsure, probability, format!("{}: {quoted}", doubt.explanation()))
                 }
             };
+        }
+        if let Some(scored) = best.aside.filter(|scored| scored.probability >= LIKELY) {
+            return Match::new(
+                Decision::Unsure,
+                probability,
+                format!("alike only in passing: {}", excerpt(finding, &scored)),
+            );
         }
         if let Some(scored) = best.guarded {
             let only_reassures = finding
@@ -187,13 +211,12 @@ fn may_be_reworded(target: &Sought, finding: &Stated, scored: &Scored) -> Option
     let claim = &scored.claim.content;
     let shared = target.substance.shared(&claim.prose);
     let spread = shared > scored.wording.content.prose.shared(&claim.prose);
-    // A symbol that is also a common word, such as `start`, may be in the prose by chance.
-    let exactly = |symbol| finding.symbol == Some(symbol) || claim.names.contains(symbol);
+
     let plain = finding.reading.clauses.iter().all(|clause| clause.stance == Stance::Asserts);
     if scored.wording.content.gist.covered_by(&claim.all) >= 0.5 {
         Some("holds half of the key's words, though it is closer to another defect or remark")
     } else if (shared >= 1 && finding.names(target))
-        || (plain && claim.prose.len() >= 5 && target.symbols.iter().any(exactly))
+        || (plain && claim.prose.len() >= 5 && finding.names_as_code(target))
     {
         Some("names the right symbol, in other words than the key's")
     } else if shared >= 2 && finding.in_file_of(target) == Some(true) {
@@ -215,7 +238,7 @@ fn stands_apart(own: &Best, rival: &Best, rival_target: &Sought) -> bool {
     here.end <= there.start || there.end <= here.start || distinctive.covered_by(&own.claim.content.all) >= 0.5
 }
 
-/// The claim from the clause that shares most with the wording, cut short.
+/// The claim, from its first clause that shares a word with the wording, cut short.
 fn excerpt(finding: &Stated, scored: &Scored) -> String {
     let mut text = String::new();
     for clause in finding.clauses_of(scored.claim) {

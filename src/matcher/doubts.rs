@@ -2,8 +2,9 @@
 
 use super::claims::{Sought, Stated};
 use super::lexicon::Lexicon;
+use super::polarity::Polarity;
 use super::prose::Prose;
-use super::reading::{Clause, Mention, Polarity, Stance};
+use super::reading::{Clause, Mention, Stance};
 use super::score::{self, RESTATED, Scored};
 use crate::text::Terms;
 
@@ -109,8 +110,10 @@ impl Pair<'_> {
         let key: Vec<Usage> = key.flat_map(usages).collect();
         let claim: Vec<Usage> = self.finding.clauses_around(self.scored.claim).flat_map(usages).collect();
         let opposed = claim.iter().filter(|usage| {
-            let Mention { term, polarity, .. } = usage.mention;
+            let Mention { term, polarity, after_determiner, .. } = usage.mention;
             let opposite = match polarity {
+                // "The decoded role" does not claim that anything is decoded.
+                Polarity::Affirmed if after_determiner => return false,
                 Polarity::Affirmed => Polarity::Negated,
                 Polarity::Negated => Polarity::Affirmed,
                 Polarity::Open | Polarity::Lacking => return false,
@@ -131,7 +134,8 @@ impl Pair<'_> {
 
     fn near_rejected(&self) -> bool {
         let claim = self.scored.claim;
-        score::closeness(&self.target.rejected, claim) >= score::closeness(&self.target.wordings, claim)
+        !self.target.rejected.is_empty()
+            && score::closeness(&self.target.rejected, claim) >= score::closeness(&self.target.wordings, claim)
     }
 
     /// Whether no clause both finds fault and has to do with the target.

@@ -12,6 +12,7 @@ use crate::text::{self, Term, Terms};
 pub struct Language {
     filler: String,
     vague: String,
+    boilerplate: String,
     foreign: String,
     synonyms: Vec<String>,
     symptoms: String,
@@ -34,6 +35,7 @@ pub struct Lexicon {
     meanings: HashMap<Term, Term>,
     fault_kinds: HashMap<Term, Term>,
     pub vague: Terms,
+    pub boilerplate: Terms,
     pub symptoms: Terms,
     pub negations: Phrases,
     pub absences: Phrases,
@@ -69,6 +71,7 @@ impl Lexicon {
             filler: exact(&language.filler),
             foreign: exact(&language.foreign),
             vague: stems(&language.vague).into_iter().map(meaning).collect(),
+            boilerplate: stems(&language.boilerplate).into_iter().map(meaning).collect(),
             symptoms: stems(&language.symptoms).into_iter().map(meaning).collect(),
             suppositions: phrases("suppositions", &language.suppositions)?,
             negations: phrases("negations", &language.negations)?,

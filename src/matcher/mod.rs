@@ -8,15 +8,19 @@ mod claims;
 mod decide;
 mod doubts;
 pub mod fit;
+mod given;
 pub mod labelled;
 mod lexicon;
 mod model;
 mod phrases;
+mod polarity;
 mod profile;
 mod prose;
 mod reading;
 mod scan;
 mod score;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

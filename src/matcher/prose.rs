@@ -29,18 +29,20 @@ impl Tally {
         }
         self.words += 1;
         if word.exotic || lexicon.is_foreign(spelling) {
-            self.foreign += 1;
+            self.foreign += 1 + usize::from(word.exotic);
         } else if text::is_function_word(spelling) {
             self.grammar += 1;
             // Single letters are words of many languages.
             self.english += usize::from(spelling.len() > 1);
-        } else if meaning.is_none_or(|term| lexicon.knows(term)) {
+        } else if meaning.is_none_or(|term| lexicon.knows(term) || lexicon.vague.contains(term))
+            || ["ing", "ed", "ly", "ness", "tion", "tions"].iter().any(|ending| spelling.ends_with(ending))
+        {
             self.english += 1;
         }
     }
 
     pub fn prose(&self) -> Prose {
-        let marked = self.foreign * 2 > self.english && self.foreign * 8 > self.words;
+        let marked = self.foreign >= 2 && self.foreign * 2 > self.english && self.foreign * 8 > self.words;
         let unknown = self.words >= 5 && self.english * 10 < self.words;
         if marked || unknown {
             Prose::Foreign

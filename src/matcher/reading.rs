@@ -1,58 +1,12 @@
 //! What each clause of a text says: its terms, which of them it negates, and its stance.
 
+use super::given::{Given, fingerprint};
 use super::lexicon::Lexicon;
+use super::phrases::Phrases;
+use super::polarity::{Polarity, polarities};
 use super::prose::{Prose, Tally};
 use super::scan::{self, Span, Word};
-use crate::text::{Passages, Term, Terms};
-
-/// What the reviewer was given, to tell its own words from copied ones.
-#[derive(Debug)]
-pub struct Given {
-    task: Passages,
-    shown: Passages,
-    /// Whole sentences of the task, which may be shorter than a run.
-    task_sentences: Terms,
-}
-
-impl Given {
-    pub fn new(task: &[&str], shown: &[&str]) -> Given {
-        let index = |texts: &[&str], length| {
-            let spelled: Vec<_> = texts.iter().map(|text| scan::spelled_out(text)).collect();
-            Passages::new(&spelled.iter().map(AsRef::as_ref).collect::<Vec<_>>(), length)
-        };
-        let sentences = task.iter().flat_map(|text| scan::spans(text));
-        Given {
-            task: index(task, 5),
-            shown: index(shown, 6),
-            task_sentences: sentences.filter_map(|span| fingerprint(&span.words)).collect(),
-        }
-    }
-
-    fn copied(&self, spans: &[Span]) -> Vec<bool> {
-        let words = spans.iter().flat_map(|span| &span.words);
-        let words: Vec<Term> = words.map(|word| word.exact).collect();
-        let whole = spans.iter().flat_map(|span| {
-            let known = fingerprint(&span.words).is_some_and(|print| self.task_sentences.contains(print));
-            std::iter::repeat_n(known, span.words.len())
-        });
-        let runs = self.task.copied(&words).into_iter().zip(self.shown.copied(&words));
-        runs.zip(whole).map(|((task, shown), whole)| task || shown || whole).collect()
-    }
-}
-
-fn fingerprint<'a>(words: impl IntoIterator<Item = &'a Word>) -> Option<Term> {
-    words.into_iter().map(|word| word.exact).reduce(Term::then)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Polarity {
-    Affirmed,
-    Negated,
-    /// Said to be missing, skipped or left out.
-    Lacking,
-    /// Advised, supposed, or too far from a negation to tell.
-    Open,
-}
+use crate::text::{Term, Terms};
 
 /// One content word.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +17,7 @@ pub struct Mention {
     pub copied: bool,
     /// Says what ought to be, not what is.
     pub advice: bool,
+    pub after_determiner: bool,
     pub polarity: Polarity,
 }
 
@@ -83,6 +38,7 @@ pub struct Clause {
     pub source: String,
     pub mentions: Vec<Mention>,
     pub names: Vec<Term>,
+    pub files: Vec<Term>,
     pub stance: Stance,
     /// Its sentence says that something is wrong or asks for a change, rather than just describing.
     pub complains: bool,
@@ -122,11 +78,12 @@ impl Reading {
             let complains = sentence.iter().any(|clause| clause.complains && clause.stance != Stance::Clears);
             sentence.iter_mut().for_each(|clause| clause.complains = complains);
         }
-        Reading { clauses, prose: tally.prose(), fingerprint }
-    }
-
-    pub fn mentions(&self) -> impl Iterator<Item = &Mention> {
-        self.clauses.iter().flat_map(|clause| &clause.mentions)
+        let prose = tally.prose();
+        // In a paste, the scraps between the copies are only its wrapping.
+        if prose != Prose::Foreign && copied.iter().filter(|copied| **copied).count() * 4 > count * 3 {
+            clauses.iter_mut().filter(|clause| !clause.complains).for_each(|clause| clause.stance = Stance::Echoes);
+        }
+        Reading { clauses, prose, fingerprint }
     }
 }
 
@@ -148,6 +105,7 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
             prose: own(index),
             copied: copied[index],
             advice: index >= advice,
+            after_determiner: span.words[..index].last().is_some_and(is_determiner),
             polarity: polarities[index],
         }));
     }
@@ -168,13 +126,12 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
             prose: true,
             copied: false,
             advice: false,
+            after_determiner: false,
             polarity: Polarity::Open,
         }));
     }
 
-    let stated = |phrases: &super::phrases::Phrases| {
-        phrases.find(&cues).any(|found| polarities[found.start] == Polarity::Affirmed)
-    };
+    let stated = |phrases: &Phrases| phrases.find(&cues).any(|found| polarities[found.start] == Polarity::Affirmed);
     let dismisses = stated(&lexicon.dismissals);
     let stance = if echoes {
         Stance::Echoes
@@ -200,57 +157,13 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
         source: span.source,
         mentions,
         names,
+        files: span.files.iter().map(|file| Term::exact(file)).collect(),
         stance,
         dismisses,
         turns: span.turns,
     }
 }
 
-/// A negation negates the next content word and any fault named soon after; the rest of its phrase is
-/// left open.
-fn polarities(words: &[Word], cues: &[Term], meanings: &[Option<Term>], lexicon: &Lexicon) -> Vec<Polarity> {
-    const REACH: usize = 3;
-    let opens_phrase = |word: &Word| {
-        let joins = matches!(word.text.as_str(), "so" | "because" | "since" | "and" | "which" | "when" | "causing");
-        word.after_pause || (joins && !word.code)
-    };
-    let phrase = |start: usize| (start..words.len()).take_while(|&index| !opens_phrase(&words[index]));
-
-    let mut polarities = vec![Polarity::Affirmed; words.len()];
-    for found in lexicon.suppositions.find(cues) {
-        phrase(found.end).for_each(|index| polarities[index] = Polarity::Open);
-    }
-    let negations: Vec<_> = lexicon.negations.find(cues).collect();
-    for found in lexicon.absences.find(cues) {
-        if negations.iter().any(|negation| (negation.end..negation.end + REACH).contains(&found.start)) {
-            continue;
-        }
-        phrase(found.end).for_each(|index| polarities[index] = Polarity::Open);
-        // In "the tier is missing from the key" and "leaves the tier out", what lacks comes before the cue ends.
-        let passive = words
-            .get(found.end)
-            .is_none_or(|next| opens_phrase(next) || matches!(next.text.as_str(), "from" | "in" | "of" | "by"));
-        let content = |&index: &usize| meanings[index].is_some();
-        let lacking: Vec<usize> = if passive {
-            (0..found.end - 1).rev().filter(content).take(2).collect()
-        } else {
-            phrase(found.end).filter(content).take(2).collect()
-        };
-        lacking.into_iter().for_each(|index| polarities[index] = Polarity::Lacking);
-    }
-    for found in negations {
-        // Two negations may cancel or may add up.
-        let doubled = polarities[found.start] != Polarity::Affirmed;
-        // "Not the wrapper" tells two things apart; it does not say that there is no wrapper.
-        let contrast = words.get(found.end).is_some_and(|next| matches!(next.text.as_str(), "the" | "a" | "an"));
-        let mut seen = 0;
-        for index in phrase(found.end) {
-            let near = |term| (seen == 0 && !contrast) || (seen < REACH && lexicon.symptoms.contains(term));
-            let negated = !doubled && meanings[index].is_some_and(near);
-            polarities[index] = if negated { Polarity::Negated } else { Polarity::Open };
-            seen += usize::from(meanings[index].is_some() && !words[index].text.ends_with("ly"));
-        }
-    }
-
-    polarities
+fn is_determiner(word: &Word) -> bool {
+    matches!(word.text.as_str(), "the" | "a" | "an" | "both" | "each" | "every" | "its" | "their")
 }

@@ -24,8 +24,10 @@ pub struct Word {
 pub struct Span {
     pub source: String,
     pub words: Vec<Word>,
-    /// Identifiers and file names, each joined up in lower case.
+    /// Identifiers, each joined up in lower case.
     pub names: Vec<String>,
+    /// File names, joined up in the same way.
+    pub files: Vec<String>,
     /// Opens with a word such as "but".
     pub turns: bool,
     pub ends_sentence: bool,
@@ -34,6 +36,8 @@ pub struct Span {
 pub fn spans(text: &str) -> Vec<Span> {
     let mut scanner = Scanner::default();
     let mut fenced = false;
+    // A request that is pasted as JSON has its line breaks escaped.
+    let text = text.replace("\\n", "\n").replace("\\t", " ");
     for line in text.lines().map(str::trim) {
         // A fence that opens and closes on one line is inline code.
         let fence = line.starts_with("```") && line.matches("```").count() == 1;
@@ -91,11 +95,13 @@ impl Scanner {
         self.paused |= bare.is_empty() || chunk.starts_with('(');
 
         let in_token = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '\'' | '’');
+        let file = file_name(chunk);
+        let names = self.open.names.len();
         for piece in chunk.split_inclusive(|c| !in_token(c)) {
             let token = piece.trim_matches(|c: char| !c.is_alphanumeric());
             self.quoted = quoted;
-            self.read_token(token, fenced || piece.ends_with('('));
-            if piece.ends_with(['(', '`']) || piece.starts_with('_') || token.contains('.') {
+            self.read_token(token, fenced || file.is_some() || piece.ends_with('('));
+            if piece.ends_with(['(', '`']) || piece.starts_with('_') {
                 self.open.names.extend(Some(text::words(token).concat()).filter(|name| !name.is_empty()));
             }
             self.paused |= piece.ends_with([',', ':', ')', '—']);
@@ -104,6 +110,11 @@ impl Scanner {
             }
         }
 
+        if let Some(file) = file {
+            // A file called after a class does not name that class.
+            self.open.names.truncate(names);
+            self.open.files.push(text::words(file).concat());
+        }
         let closed = chunk.trim_end_matches(['"', '\'', '”', '’', ')', '*']);
         let abbreviated = matches!(bare, "e.g" | "i.e" | "vs" | "etc") || closed.ends_with("..");
         let stops = closed.ends_with(['.', '!', '?', ';', ':', '。']) && !abbreviated;
@@ -156,6 +167,17 @@ impl Scanner {
     }
 }
 
+/// The name in a path such as `src/ids.js:12`, if the chunk is one.
+fn file_name(chunk: &str) -> Option<&str> {
+    const EXTENSIONS: &str = "c cc cpp cs css ex go h hpp html java js json jsx kt md mjs php py rb rs scala scss sh sql \
+                              swift toml ts tsx txt vue xml yaml yml";
+    let path = chunk.trim_matches(|c: char| !c.is_alphabetic());
+    let name = path.rsplit(['/', '\\']).next()?;
+    let (_, extension) = name.rsplit_once('.')?;
+    let known = EXTENSIONS.split(' ').any(|known| known == extension);
+    ((known || (path.contains('/') && extension.len() <= 4)) && !chunk.ends_with("()")).then_some(name)
+}
+
 /// The verb of "doesn't", "won't" or "cannot".
 fn negated_verb(token: &str) -> Option<String> {
     if !token.ends_with(['t', 'T']) {
@@ -177,6 +199,8 @@ pub fn spelled_out(text: &str) -> std::borrow::Cow<'_, str> {
         ("cannot", "can not"),
         ("won't", "will not"),
         ("no-op", "noop"),
+        ("\\n", " "),
+        ("\\t", " "),
         ("n't", " not"),
         ("n’t", " not"),
     ];

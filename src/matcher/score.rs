@@ -30,6 +30,8 @@ pub struct Best<'a> {
     pub asserted: Option<Scored<'a>>,
     /// The best that takes in a denial, a reassurance or a nitpick.
     pub guarded: Option<Scored<'a>>,
+    /// The best of the claims that are too small a part of a long finding to earn credit.
+    pub aside: Option<Scored<'a>>,
 }
 
 /// One entry for each target.
@@ -46,11 +48,14 @@ pub fn best_claims<'a>(targets: &'a [Sought], finding: &'a Stated, weights: &Wei
         for (claim, near) in finding.claims.iter().zip(&nearest) {
             let beside_another = first_end.is_some_and(|end| end <= claim.clauses.start)
                 || last_start.is_some_and(|start| start >= claim.clauses.end);
-            if claim.fragment && !beside_another {
+            let aside = claim.fragment && !beside_another;
+            if aside && (!finding.long || claim.guarded) {
                 continue;
             }
             let earns = |stance| stance == Stance::Asserts || (stance == Stance::Nitpicks && target.nitpick);
-            let slot = if finding.clauses_of(claim).all(|clause| earns(clause.stance)) {
+            let slot = if aside {
+                &mut best.aside
+            } else if finding.clauses_of(claim).all(|clause| earns(clause.stance)) {
                 &mut best.asserted
             } else {
                 &mut best.guarded
