@@ -8,19 +8,19 @@ format: 1
 
 # A pair is a match at a probability of `found` or more, no match below `missed`, and undecided between.
 thresholds:
-  found: 0.722
+  found: 0.718
   missed: 0.1
 
 # The logistic model, written by `blindrun grader calibrate F.jsonl --fit OUT.yaml`. The numbers shipped
 # with blindrun were fitted on Martian's Code Review Bench (github.com/withmartian/code-review-benchmark,
 # commit 012d682, MIT licence): human-curated defects, model-labelled matches.
 weights:
-  bias: -5.234
-  prose: 6.118
-  statement: 5.147
-  symptoms: 1.644
-  coverage: 4.697
-  margin: 5.196
+  bias: -5.235
+  prose: 6.082
+  statement: 5.201
+  symptoms: 1.633
+  coverage: 4.669
+  margin: 5.229
 
 # What a judge is told when it is asked about an undecided pair.
 rubric: |
@@ -197,7 +197,9 @@ language:
   # What follows these is neither stated nor denied.
   suppositions:
     - supposed|meant|intended|claims|appears|seems to
-    - prevent|prevents|preventing|stops|only|if|unless|whether|than|verify|confirm
+    - prevent|prevents|preventing|stops|if|unless|whether|than|verify|confirm
+    - ^ only
+    - so|and|but|that only
     - instead of
     - non
 
@@ -232,11 +234,11 @@ language:
     - works|work|working|behaves|behave as intended|expected|designed
     - has|have now? been fixed|resolved|addressed|repaired
     - is|are|was now? fixed|resolved|addressed $
-    - not true that
-    - not the case that
-    - is false|untrue that
+    - i|we checked|wondered|considered|investigated whether
     - no evidence|sign|way|chance|case|path that|of|where|in|for
     - i|we do|did|can|could not find|see|reproduce|confirm|observe|think|believe
+    - by design
+    - is|are intended|expected $
     - lgtm
 
   # The clause says that something works. It earns nothing, but may lead up to a complaint.
@@ -260,8 +262,13 @@ language:
     - it|they does|do|is|are|can|did not $
     - this|that|it has|is|was been|now? fixed|resolved|addressed
     - claim|concern|worry|suspicion|report is|was wrong|false|mistaken|unfounded|incorrect
+    - not true that
+    - not the case that
+    - is false|untrue that
+    - none of this|that|it|which is|happens|applies|holds|occurs
+    - change|commit|patch|revision|repair|diff|version|code now? fixes|fixed|resolves|resolved|addresses this|that|it
     - false alarm
-    - by design
+    - this|that|it|which is|s by design
     - ^ no real? bug|bugs|issue|issues|problem|problems|defect|defects found|here|there? $
     - ^ non issue
 

@@ -109,27 +109,31 @@ impl Pair<'_> {
         let key = self.target.wordings.iter().flat_map(|wording| &wording.reading.clauses);
         let key: Vec<Usage> = key.flat_map(usages).collect();
         let claim: Vec<Usage> = self.finding.clauses_around(self.scored.claim).flat_map(usages).collect();
-        let opposed = claim.iter().filter(|usage| {
-            let Mention { term, polarity, after_determiner, .. } = usage.mention;
-            let opposite = match polarity {
-                // "The decoded role" does not claim that anything is decoded.
-                Polarity::Affirmed if after_determiner => return false,
-                Polarity::Affirmed => Polarity::Negated,
-                Polarity::Negated => Polarity::Affirmed,
-                Polarity::Open | Polarity::Lacking => return false,
-            };
-            // "Nothing collides" denies a collision, whatever stands beside it.
-            let anywhere = polarity == Polarity::Negated && self.lexicon.symptoms.contains(term);
-            let has = |usages: &[Usage], polarity| {
-                let mut same =
-                    usages.iter().filter(|other| other.mention.term == term && other.mention.polarity == polarity);
-                same.any(|other| anywhere || other.shares_context_with(usage))
-            };
-            // "The first is read and the second is not read" agrees with the key.
-            has(&key, opposite) && !has(&key, polarity) && !has(&claim, opposite)
-        });
+        let opposed: Vec<bool> = claim.iter().filter_map(|usage| self.opposition(usage, &key, &claim)).collect();
         // Two texts that agree on what is lacking are likelier to differ in phrasing than in substance.
-        opposed.count() > self.target.content.lacking.shared(&self.scored.claim.content.lacking)
+        let agreed = self.target.content.lacking.shared(&self.scored.claim.content.lacking);
+        opposed.contains(&true) || opposed.len() > agreed
+    }
+
+    /// `Some` if the key uses this word with the opposite polarity, and `Some(true)` if unmistakably so.
+    fn opposition(&self, usage: &Usage, key: &[Usage], claim: &[Usage]) -> Option<bool> {
+        let Mention { term, polarity, after_determiner, .. } = usage.mention;
+        let opposite = match polarity {
+            // "The decoded role" does not claim that anything is decoded.
+            Polarity::Affirmed if !after_determiner => Polarity::Negated,
+            Polarity::Negated => Polarity::Affirmed,
+            _ => return None,
+        };
+        // "Nothing collides" denies a collision, whatever stands beside it.
+        let anywhere = polarity == Polarity::Negated && self.lexicon.symptoms.contains(term);
+        let closest = |usages: &[Usage], polarity| {
+            let same = usages.iter().filter(|other| other.mention.term == term && other.mention.polarity == polarity);
+            same.map(|other| usage.shared_context(other)).max().filter(|&shared| anywhere || shared > 0)
+        };
+        let shared = closest(key, opposite)?;
+        // "The first is read and the second is not read" agrees with the key.
+        let agrees = closest(key, polarity).is_some_and(|same| same >= shared) || closest(claim, opposite).is_some();
+        (!agrees).then_some(anywhere || shared > CONTEXT)
     }
 
     fn near_rejected(&self) -> bool {
@@ -169,8 +173,8 @@ impl Pair<'_> {
         let best = shares.iter().copied().fold(0.0, f64::max);
         let share = if best >= RESTATED { best } else { (best + shares.first().unwrap_or(&best)) / 2.0 };
         let bonus = WORD_BONUS * key.all.without(&self.target.place).shared(&charge).min(MOST_BONUS_WORDS) as f64;
-        let penalty =
-            if self.finding.content.faults.without(&key.faults).is_empty() { 0.0 } else { OTHER_FAULT_PENALTY };
+        let faults = if claim.fragment { &claim.content.faults } else { &self.finding.content.faults };
+        let penalty = if faults.without(&key.faults).is_empty() { 0.0 } else { OTHER_FAULT_PENALTY };
         share + bonus - penalty < ENOUGH_STATED
     }
 
@@ -188,9 +192,9 @@ struct Usage<'a> {
 }
 
 impl Usage<'_> {
-    fn shares_context_with(&self, other: &Usage) -> bool {
-        let mut neighbours = self.around.iter().filter(|near| near.term != self.mention.term);
-        neighbours.any(|near| other.around.iter().any(|theirs| theirs.term == near.term))
+    fn shared_context(&self, other: &Usage) -> usize {
+        let neighbours = self.around.iter().filter(|near| near.term != self.mention.term);
+        neighbours.filter(|near| other.around.iter().any(|theirs| theirs.term == near.term)).count()
     }
 }
 

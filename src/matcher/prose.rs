@@ -28,10 +28,10 @@ impl Tally {
             return;
         }
         self.words += 1;
+        self.grammar += usize::from(meaning.is_none());
         if word.exotic || lexicon.is_foreign(spelling) {
             self.foreign += 1 + usize::from(word.exotic);
         } else if text::is_function_word(spelling) {
-            self.grammar += 1;
             // Single letters are words of many languages.
             self.english += usize::from(spelling.len() > 1);
         } else if meaning.is_none_or(|term| lexicon.knows(term) || lexicon.vague.contains(term))
@@ -46,7 +46,7 @@ impl Tally {
         let unknown = self.words >= 5 && self.english * 10 < self.words;
         if marked || unknown {
             Prose::Foreign
-        } else if self.words >= 16 && self.grammar * 16 < self.words {
+        } else if self.words >= 16 && self.grammar * 8 < self.words {
             Prose::WordList
         } else {
             Prose::English

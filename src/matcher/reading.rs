@@ -44,6 +44,8 @@ pub struct Clause {
     pub complains: bool,
     /// Waves away what the rest of the text said.
     pub dismisses: bool,
+    /// Denies the rest of its sentence, as "it is not true that" does.
+    disowns: bool,
     /// Opens with a word such as "but".
     pub turns: bool,
 }
@@ -77,6 +79,7 @@ impl Reading {
             (sentence, rest) = rest.split_at_mut(length);
             let complains = sentence.iter().any(|clause| clause.complains && clause.stance != Stance::Clears);
             sentence.iter_mut().for_each(|clause| clause.complains = complains);
+            sentence.iter_mut().skip_while(|clause| !clause.disowns).for_each(|clause| clause.stance = Stance::Clears);
         }
         let prose = tally.prose();
         // In a paste, the scraps between the copies are only its wrapping.
@@ -132,10 +135,14 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
     }
 
     let stated = |phrases: &Phrases| phrases.find(&cues).any(|found| polarities[found.start] == Polarity::Affirmed);
-    let dismisses = stated(&lexicon.dismissals);
+    let dismissals = lexicon.dismissals.find(&cues).filter(|found| polarities[found.start] == Polarity::Affirmed);
+    let dismissals: Vec<_> = dismissals.collect();
+    // "The cache is keyed by ID, which is intended" has a subject of its own, and clears only that.
+    let dismisses = dismissals.iter().any(|found| meanings[..found.start].iter().flatten().count() <= 2);
+    let disowns = dismissals.iter().any(|found| span.words[found.end - 1].text == "that" && found.end < cues.len());
     let stance = if echoes {
         Stance::Echoes
-    } else if dismisses || stated(&lexicon.all_clear) {
+    } else if !dismissals.is_empty() || stated(&lexicon.all_clear) {
         Stance::Clears
     } else if lexicon.nitpicks.occur_in(&cues) {
         Stance::Nitpicks
@@ -160,6 +167,7 @@ fn clause(span: Span, copied: &[bool], lexicon: &Lexicon, tally: &mut Tally) -> 
         files: span.files.iter().map(|file| Term::exact(file)).collect(),
         stance,
         dismisses,
+        disowns,
         turns: span.turns,
     }
 }

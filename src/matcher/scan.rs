@@ -220,15 +220,16 @@ mod tests {
     fn clauses_end_at_stops_turns_and_list_items_but_not_in_code() {
         let text = "It calls a.b(), e.g. twice; fine\nso far, but slow.\n- One\n```js\nx(); y();\n```";
         let sources: Vec<String> = spans(text).into_iter().map(|span| span.source).collect();
-        assert_eq!(sources, ["It calls a.b(), e.g. twice;", "fine so far,", "but slow.", "- One", "x(); y();"]);
+        assert_eq!(sources, ["It calls a.b(), e.g. twice;", "fine so far,", "but slow.", "One", "x(); y();"]);
     }
 
     #[test]
     fn identifiers_are_code_and_contractions_are_spelled_out() {
-        let spans = spans("`caseIds` doesn’t read ids.js");
+        let spans = spans("caseIds doesn’t read ids.js");
         let words = spans[0].words.iter();
         let shown: Vec<String> = words.map(|w| format!("{}{}", w.text, if w.code { "*" } else { "" })).collect();
         assert_eq!(shown.join(" "), "case* ids* does not read ids* js*");
         assert_eq!(spans[0].names, ["caseids"]);
+        assert_eq!(spans[0].files, ["idsjs"]);
     }
 }

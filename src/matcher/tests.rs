@@ -98,6 +98,7 @@ fn a_denial_in_the_keys_own_words_is_never_a_match() {
     for denial in [
         format!("{LEAK} That is not the case."),
         format!("False alarm: {LEAK}"),
+        format!("It is not true that {}", LEAK.replace("without closing", "but never closes")),
         format!("I worried about this. {LEAK} On a closer look, it does not."),
         LEAK.replace("leaks a", "does not leak a"),
         LEAK.replace("without closing", "correctly closing").replace("leaks a", "leaks no"),
@@ -146,7 +147,7 @@ fn another_language_is_undecided_unless_it_is_the_key_itself() {
 #[test]
 fn the_keys_words_in_a_heap_are_no_match() {
     let mut words = crate::text::words(LEAK);
-    words.retain(|word| !crate::text::is_function_word(word));
+    words.retain(|word| word.len() > 3 && word != "cannot");
     words.sort();
     assert_ne!(on_leak(&words.join(" ")), Yes);
 }
