@@ -2,6 +2,7 @@
 
 mod check;
 mod exit;
+mod grader;
 mod init;
 mod output;
 mod progress;
@@ -32,6 +33,7 @@ enum Command {
     Run(run::Arguments),
     Resume(resume::Arguments),
     Report(report::Arguments),
+    Grader(grader::Arguments),
 }
 
 impl Command {
@@ -42,6 +44,7 @@ impl Command {
             Command::Run(arguments) => arguments.run(),
             Command::Resume(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
+            Command::Grader(arguments) => arguments.run(),
         }
     }
 }

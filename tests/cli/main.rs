@@ -6,4 +6,5 @@ mod budget;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod models;
+mod grader;
 mod single;
