@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
-use super::output::{print, print_json, say};
+use super::output::{print, print_json};
 use crate::digest::to_json;
 use crate::error::Error;
 use crate::report::calls::CallLine;
+use crate::report::terminal::Screen;
 use crate::report::{Report, text};
 use crate::run::Run;
 use crate::store::Access;
@@ -36,7 +37,7 @@ impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let run = Run::open(&self.folder, Access::Read)?;
         match if self.json { Format::Json } else { self.format } {
-            Format::Text => say(text::render(&Report::of(&run)?, &run.folder).trim_end())?,
+            Format::Text => print(&text::render(&Report::of(&run)?, &run.folder, Screen::for_stdout()))?,
             Format::Json => print_json(&Report::of(&run)?)?,
             Format::Jsonl => run.store.each_call(|call| print(&(to_json(&CallLine::of(call, &run.store)?) + "\n")))?,
         }
@@ -50,7 +51,7 @@ pub fn conclude(run: &Run, json: bool) -> Result<Exit, Error> {
     if json {
         print_json(&report)?
     } else {
-        say(text::render(&report, &run.folder).trim_end())?
+        print(&text::render(&report, &run.folder, Screen::for_stdout()))?
     }
     Ok(report.verdict.into())
 }

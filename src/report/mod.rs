@@ -1,6 +1,10 @@
 //! What a run showed, and a renderer for each format.
 
+pub mod arms;
 pub mod calls;
+pub mod figures;
+pub mod outline;
+pub mod terminal;
 pub mod preregistration;
 pub mod text;
 

@@ -2,23 +2,92 @@
 
 use std::path::Path;
 
-use super::Report;
-use crate::agent::spec::AgentKind;
-use crate::names::name_of;
+use unicode_width::UnicodeWidthStr;
 
-pub fn render(report: &Report, folder: &Path) -> String {
-    let mut lines = vec![format!("{}  {}", name_of(&report.verdict).to_uppercase(), folder.display())];
-    if report.agents.values().all(|agent| agent.kind == AgentKind::Builtin) {
-        lines.push("No model was involved.".to_owned());
+use super::Report;
+use super::figures::count;
+use super::outline::{GateLine, Outline, Remark};
+use super::terminal::{Cell, Screen, Tone, shell_word};
+
+const MOST_CHECKS: usize = 4;
+const MOST_LOOKS: usize = 8;
+const VERDICT_WIDTH: usize = "inconclusive".len();
+
+/// Safe to print as it is.
+pub fn render(report: &Report, folder: &Path, mut screen: Screen) -> String {
+    let outline = Outline::of(report);
+    screen.item(0, outline.verdict.clone(), outline.verdict.text.width(), outline.reason.as_str());
+    screen.paragraph(0, Cell::new(&outline.scope, Tone::Faint));
+    for caveat in &outline.caveats {
+        screen.item(0, Cell::new("!", Tone::Unsure), 1, caveat);
     }
-    lines.extend(report.gates.iter().map(|gate| format!("  {:12} {}", name_of(&gate.verdict), gate.description)));
-    for (name, arm) in &report.arms {
-        lines.push(name.clone());
-        let metrics = arm.metrics.iter().chain(arm.modes.values().flat_map(|mode| &mode.metrics));
-        for (metric, measure) in metrics.filter_map(|(metric, measure)| Some((metric, (*measure)?))) {
-            let high = measure.high.map_or("unknown".to_owned(), |high| format!("{high:.3}"));
-            lines.push(format!("  {:22} {:.3} to {high} (n={})", name_of(metric), measure.low, measure.n));
+    gates(&mut screen, &outline.gates);
+    screen.blank();
+    arms(&mut screen, &outline);
+    remarks(&mut screen, "Failed calls", &outline.failures, usize::MAX);
+    remarks(&mut screen, "Cases that need a look", &outline.looks, MOST_LOOKS);
+    next(&mut screen, report, folder);
+    screen.finish()
+}
+
+pub fn gates(screen: &mut Screen, gates: &[GateLine]) {
+    if !gates.is_empty() {
+        screen.heading("Gates");
+    }
+    for gate in gates {
+        screen.item(2, gate.verdict.clone(), VERDICT_WIDTH, &gate.description);
+        let (checks, others) = gate.evidence(MOST_CHECKS);
+        let others = (others > 0).then(|| format!("and {}", count(others, "other check")));
+        for line in checks.into_iter().map(|check| check.text.clone()).chain(others) {
+            screen.item(2, "", VERDICT_WIDTH + 2, Cell::new(line, Tone::Faint));
         }
     }
-    lines.join("\n") + "\n"
+}
+
+fn arms(screen: &mut Screen, outline: &Outline) {
+    let mut rows: Vec<Vec<Cell>> = Vec::new();
+    for section in &outline.sections {
+        let names = outline.arms.iter().map(String::as_str);
+        rows.extend((!rows.is_empty()).then(|| vec![Cell::default()]));
+        rows.push(std::iter::once(section.title).chain(names).map(|name| Cell::new(name, Tone::Strong)).collect());
+        for row in &section.rows {
+            let figures = row.figures.iter().map(|figure| Cell::new(figure.text(), figure.tone));
+            rows.push(std::iter::once(format!("  {}", row.label).into()).chain(figures).collect());
+            if row.is_headline && row.figures.iter().any(|figure| figure.interval.is_some()) {
+                let intervals = row.figures.iter().map(|figure| figure.interval.as_deref().unwrap_or_default());
+                let cells = std::iter::once("    95% interval").chain(intervals);
+                rows.push(cells.map(|text| Cell::new(text, Tone::Faint)).collect());
+            }
+        }
+    }
+    screen.table(0, &rows);
+}
+
+fn remarks(screen: &mut Screen, title: &str, remarks: &[Remark], most: usize) {
+    if remarks.is_empty() {
+        return;
+    }
+    screen.heading(title);
+    let row = |remark: &Remark| vec![format!("{}  {}", remark.arm, remark.subject).into(), remark.text.as_str().into()];
+    screen.table(2, &remarks.iter().take(most).map(row).collect::<Vec<_>>());
+    if remarks.len() > most {
+        screen.paragraph(2, Cell::new(format!("and {} more", remarks.len() - most), Tone::Faint));
+    }
+}
+
+fn next(screen: &mut Screen, report: &Report, folder: &Path) {
+    let has_open = report.arms.values().any(|arm| arm.open_findings > 0);
+    let (why, command, flag) = if report.failed > 0 {
+        ("make the failed calls again", "resume", Some("--retry-failed"))
+    } else if report.owed > 0 {
+        ("make the calls that are still owed", "resume", None)
+    } else if has_open {
+        ("see the evidence, and rule on the open findings to tighten the bounds", "view", None)
+    } else {
+        ("see the evidence", "view", None)
+    };
+    screen.heading(&format!("Next: {why}"));
+    let folder = folder.to_string_lossy();
+    let words = ["blindrun", command, &folder].into_iter().chain(flag);
+    screen.command(2, &words.map(shell_word).collect::<Vec<_>>());
 }

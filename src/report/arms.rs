@@ -1,0 +1,225 @@
+//! The arms side by side, as every format for people shows them.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::terminal::Tone;
+use super::{Report, figures};
+use crate::experiment::Mode;
+use crate::experiment::metric::Metric;
+use crate::grade::Cost;
+use crate::names::name_of;
+use crate::score::sample::Measure;
+use crate::score::summary::{ArmSummary, Metrics};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Section {
+    pub title: &'static str,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub label: String,
+    pub meaning: &'static str,
+    /// Whether the shortest formats give its intervals too.
+    pub is_headline: bool,
+    /// One for each arm.
+    pub figures: Vec<Figure>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Figure {
+    pub value: String,
+    pub tone: Tone,
+    /// The counts behind it.
+    pub basis: Option<String>,
+    pub interval: Option<String>,
+    /// For a share, what to draw.
+    pub share: Option<Measure>,
+}
+
+impl Figure {
+    pub fn of(metric: Metric, measure: Option<Measure>) -> Figure {
+        let Some(measure) = measure else { return Figure::words(figures::NO_DATA, Tone::Faint) };
+        Figure {
+            value: figures::bounds(metric, measure.low, measure.high),
+            tone: Tone::Plain,
+            basis: Some(figures::basis(metric, &measure)),
+            interval: figures::interval(metric, &measure),
+            share: metric.is_share().then_some(measure),
+        }
+    }
+
+    fn words(value: impl Into<String>, tone: Tone) -> Figure {
+        Figure { value: value.into(), tone, ..Figure::default() }
+    }
+
+    /// The value with its counts.
+    pub fn text(&self) -> String {
+        self.basis.as_ref().map_or_else(|| self.value.clone(), |basis| format!("{} ({basis})", self.value))
+    }
+}
+
+pub fn sections(report: &Report) -> Vec<Section> {
+    let mut table = Table { arms: report.arms.values().collect(), sections: Vec::new() };
+    let has = |mode| report.modes.contains(&mode);
+    if has(Mode::Single) || has(Mode::Paired) {
+        table.attempts();
+    }
+    if has(Mode::Paired) {
+        table.pairs();
+    }
+    if has(Mode::Sequential) {
+        table.sequences();
+    }
+    table.calls();
+    table.sections
+}
+
+pub fn meaning(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Recall => "Share of defects found, averaged over attempts on defective snapshots",
+        Metric::CombinedRecall => "Recall with undecided matches credited",
+        Metric::Precision => "Share of blocking findings that state a real defect",
+        Metric::FalsePositiveRate => "Share of attempts with a false blocking finding",
+        Metric::FalseAlarmRate => "Clean snapshots that were not passed",
+        Metric::FalseCleanRate => "Defective snapshots that were passed",
+        Metric::MissedBlockRate => "Incomplete packets that got a verdict all the same",
+        Metric::VerdictStability => "Repeats that give a snapshot's commonest verdict",
+        Metric::FindingStability => "Repeats that find the same defects; always missing is stable too",
+        Metric::PassAllRepeats => "Defective snapshots on which every repeat found every defect",
+        Metric::PairPassRate => "The defect was found, and its fix drew no false finding",
+        Metric::SequencePassRate => "The defect was found, and its status was right at every step",
+        Metric::LoopPassRate => "The loop ended clear, and the defect was really gone",
+        Metric::LatencyP50 => "Median working time",
+        Metric::LatencyP95 => "95th percentile of working time",
+        Metric::CostPerAttempt => "Mean cost, failed tries included",
+    }
+}
+
+struct Table<'a> {
+    arms: Vec<&'a ArmSummary>,
+    sections: Vec<Section>,
+}
+
+impl Table<'_> {
+    fn attempts(&mut self) {
+        self.section("Attempts");
+        self.out_of("answered", Tone::Plain, |arm| (arm.attempts.answered, arm.attempts.planned));
+        self.if_any("blocked", Tone::Unsure, |arm| arm.attempts.blocked);
+        self.if_any("failed", Tone::Bad, |arm| arm.attempts.failed);
+        self.if_any("missing", Tone::Bad, |arm| arm.attempts.missing);
+        self.out_of("defects found", Tone::Plain, |arm| (arm.defects.found, arm.defects.expected));
+        self.out_of("defects missed", Tone::Bad, |arm| (arm.defects.missed, arm.defects.expected));
+        self.if_any("defects undecided", Tone::Unsure, |arm| arm.defects.undecided);
+        self.if_any("findings to rule on", Tone::Unsure, |arm| arm.open_findings);
+        self.count("said clean", Tone::Plain, |arm| arm.verdicts.clean);
+        self.count("said changes required", Tone::Plain, |arm| arm.verdicts.changes_required);
+        self.section("Metrics");
+        for metric in Metric::of(Mode::Single).iter().filter(|metric| metric.own_mode().is_none()) {
+            let has_undecided = self.arms.iter().any(|arm| arm.defects.undecided > 0);
+            if *metric != Metric::CombinedRecall || has_undecided {
+                self.metric(*metric, |arm| Some(&arm.metrics));
+            }
+        }
+    }
+
+    fn pairs(&mut self) {
+        let all = |arm: &ArmSummary| arm.pairs.passed + arm.pairs.failed + arm.pairs.undecided;
+        self.section("Pairs");
+        self.metric(Metric::PairPassRate, |arm| Some(&arm.metrics));
+        self.out_of("defect detected", Tone::Plain, |arm| (arm.pairs.detected, all(arm)));
+        self.out_of("defect missed", Tone::Bad, |arm| (arm.pairs.missed, all(arm)));
+        self.out_of("false repair demanded", Tone::Bad, |arm| (arm.pairs.false_repairs, all(arm)));
+        self.if_any("undecided", Tone::Unsure, |arm| arm.pairs.undecided);
+    }
+
+    fn sequences(&mut self) {
+        self.section("Sequences");
+        self.metric(Metric::SequencePassRate, |arm| Some(&arm.modes.get(&Mode::Sequential)?.metrics));
+        self.out_of("missed at step 1", Tone::Bad, |arm| (arm.sequences.missed, arm.sequences.total()));
+        self.out_of("failed later", Tone::Bad, |arm| (arm.sequences.failed, arm.sequences.total()));
+        self.if_any("undecided", Tone::Unsure, |arm| arm.sequences.undecided);
+        self.if_any("true findings rejected", Tone::Unsure, |arm| arm.sequences.rejected_true_findings);
+        self.if_any("premature closures", Tone::Bad, |arm| arm.sequences.premature_closures);
+        self.if_any("lost IDs", Tone::Bad, |arm| arm.sequences.lost_ids);
+        self.if_any("duplicate IDs", Tone::Bad, |arm| arm.sequences.duplicate_ids);
+        self.if_any("repeated false findings", Tone::Bad, |arm| arm.sequences.repeated_false_findings);
+        self.if_any("needless repairs", Tone::Bad, |arm| arm.sequences.needless_repairs);
+        self.if_any("new defects missed", Tone::Bad, |arm| arm.sequences.missed_new_defects);
+        self.count("repairs requested", Tone::Plain, |arm| arm.sequences.repairs_requested);
+        self.count("follow-up rounds", Tone::Plain, |arm| arm.sequences.rounds);
+        self.words("probes", |arm| arm.sequences.probes.map_or("not observed".to_owned(), |count| count.to_string()));
+        self.effort(Mode::Sequential);
+    }
+
+    fn effort(&mut self, mode: Mode) {
+        for metric in Metric::of(mode).iter().filter(|metric| !metric.is_share()) {
+            self.metric(*metric, |arm| Some(&arm.modes.get(&mode)?.metrics));
+        }
+    }
+
+    fn calls(&mut self) {
+        self.section("All calls");
+        self.count("calls", Tone::Plain, |arm| arm.cost.calls);
+        for kind in self.arms.iter().flat_map(|arm| arm.failures.keys().copied()).collect::<BTreeSet<_>>() {
+            let label = format!("failed: {}", name_of(&kind));
+            self.count(&label, Tone::Bad, |arm| arm.failures.get(&kind).map_or(0, |failures| failures.count));
+        }
+        self.words("cost", |arm| figures::cost(&arm.cost));
+        let has_tokens = |cost: Cost| cost.input_tokens > 0 || cost.output_tokens > 0;
+        if self.arms.iter().any(|arm| has_tokens(arm.cost)) {
+            self.words("tokens in / out", |arm| figures::tokens(&arm.cost));
+        }
+        if self.arms.iter().any(|arm| arm.waited > 0.0) {
+            self.words("waited on rate limits", |arm| figures::seconds(arm.waited));
+        }
+    }
+
+    fn section(&mut self, title: &'static str) {
+        self.sections.push(Section { title, rows: Vec::new() });
+    }
+
+    fn row(&mut self, label: &str, figure: impl Fn(&ArmSummary) -> Figure) -> Option<&mut Row> {
+        let figures = self.arms.iter().map(|arm| figure(arm)).collect();
+        let rows = &mut self.sections.last_mut()?.rows;
+        rows.push(Row { label: label.to_owned(), meaning: "", is_headline: false, figures });
+        rows.last_mut()
+    }
+
+    /// A metric that no arm has data for is left out, unless it is one that readers look for.
+    fn metric(&mut self, metric: Metric, metrics: impl Fn(&ArmSummary) -> Option<&Metrics>) {
+        let measure = |arm: &ArmSummary| *metrics(arm)?.get(&metric)?;
+        let is_headline = metric.own_mode().is_some()
+            || matches!(metric, Metric::Recall | Metric::Precision | Metric::FalsePositiveRate);
+        if (is_headline || self.arms.iter().any(|arm| measure(arm).is_some()))
+            && let Some(row) = self.row(&name_of(&metric), |arm| Figure::of(metric, measure(arm)))
+        {
+            (row.meaning, row.is_headline) = (meaning(metric), is_headline);
+        }
+    }
+
+    fn words(&mut self, label: &str, words: impl Fn(&ArmSummary) -> String) {
+        self.row(label, |arm| Figure::words(words(arm), Tone::Plain));
+    }
+
+    /// `tone` is for a count above zero.
+    fn count(&mut self, label: &str, tone: Tone, count: impl Fn(&ArmSummary) -> u64) {
+        self.row(label, |arm| Figure::words(count(arm).to_string(), if count(arm) > 0 { tone } else { Tone::Plain }));
+    }
+
+    fn if_any(&mut self, label: &str, tone: Tone, count: impl Fn(&ArmSummary) -> u64) {
+        if self.arms.iter().any(|arm| count(arm) > 0) {
+            self.count(label, tone, count);
+        }
+    }
+
+    fn out_of(&mut self, label: &str, tone: Tone, counts: impl Fn(&ArmSummary) -> (u64, u64)) {
+        self.row(label, |arm| match counts(arm) {
+            (_, 0) => Figure::words(figures::NO_DATA, Tone::Faint),
+            (some, all) => Figure::words(format!("{some}/{all}"), if some > 0 { tone } else { Tone::Plain }),
+        });
+    }
+}

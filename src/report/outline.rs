@@ -1,0 +1,263 @@
+//! What a report says to a person, in the order of reading. The terminal, Markdown and HTML only lay it out.
+
+use serde::Serialize;
+
+use super::arms::{self, Section};
+use super::figures::{self, count};
+use super::terminal::{Cell, Tone, shortened};
+use super::{Report, RunIsolation, RunVerdict};
+use crate::agent::spec::AgentKind;
+use crate::experiment::Mode;
+use crate::experiment::metric::Metric;
+use crate::names::name_of;
+use crate::score::gates::{Check, GateResult, GateVerdict};
+use crate::score::summary::CaseSummary;
+
+const LONGEST_MESSAGE: usize = 300;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Outline {
+    pub verdict: Cell,
+    pub reason: String,
+    /// The size of the run, in one line.
+    pub scope: String,
+    /// What limits the claim that the run can make.
+    pub caveats: Vec<String>,
+    pub gates: Vec<GateLine>,
+    pub arms: Vec<String>,
+    pub sections: Vec<Section>,
+    /// One message for each arm and kind of failure.
+    pub failures: Vec<Remark>,
+    /// Worst first.
+    pub looks: Vec<Remark>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GateLine {
+    pub verdict: Cell,
+    pub description: String,
+    /// Worst first.
+    pub checks: Vec<CheckLine>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckLine {
+    pub verdict: Cell,
+    pub text: String,
+}
+
+/// Something to say of one arm, about a case or a kind of failure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Remark {
+    pub arm: String,
+    pub subject: String,
+    pub text: String,
+}
+
+impl Outline {
+    pub fn of(report: &Report) -> Outline {
+        Outline {
+            verdict: verdict(report),
+            reason: reason(report),
+            scope: scope(report),
+            caveats: caveats(report),
+            gates: report.gates.iter().map(GateLine::of).collect(),
+            arms: report.arms.keys().cloned().collect(),
+            sections: arms::sections(report),
+            failures: failures(report),
+            looks: looks(report),
+        }
+    }
+}
+
+impl GateLine {
+    pub fn of(gate: &GateResult) -> GateLine {
+        let mut checks: Vec<&Check> = gate.checks.iter().collect();
+        checks.sort_by_key(|check| check.verdict);
+        let line = |check: &Check| CheckLine { verdict: gate_verdict(check.verdict), text: check_text(check) };
+        GateLine {
+            verdict: gate_verdict(gate.verdict),
+            description: gate.description.clone(),
+            checks: checks.into_iter().map(line).collect(),
+        }
+    }
+
+    /// The checks that explain the verdict, `most` at most, and how many others there are.
+    pub fn evidence(&self, most: usize) -> (Vec<&CheckLine>, usize) {
+        let explains = |check: &&CheckLine| match self.verdict.tone {
+            Tone::Good => check.verdict.tone == Tone::Good,
+            _ => check.verdict.tone != Tone::Good,
+        };
+        let shown: Vec<_> = self.checks.iter().filter(explains).take(most).collect();
+        let others = self.checks.len() - shown.len();
+        (shown, others)
+    }
+}
+
+fn gate_verdict(verdict: GateVerdict) -> Cell {
+    let tone = match verdict {
+        GateVerdict::Pass => Tone::Good,
+        GateVerdict::Fail => Tone::Bad,
+        GateVerdict::Inconclusive => Tone::Unsure,
+    };
+    Cell::new(name_of(&verdict), tone)
+}
+
+/// In the units in which gates are written, so that the two can be compared by eye.
+fn check_text(check: &Check) -> String {
+    let number = |value| figures::decimal(value, if check.metric == Metric::CostPerAttempt { 6 } else { 4 });
+    let range = match (check.low.map(number), check.high.map(number)) {
+        (None, None) => "has no data".to_owned(),
+        (None, Some(high)) => format!("is at most {high}"),
+        (Some(low), None) if low == "0" => "is unknown".to_owned(),
+        (Some(low), None) => format!("is at least {low}, with no upper bound"),
+        (Some(low), Some(high)) if low == high => format!("is {low}"),
+        (Some(low), Some(high)) => format!("is between {low} and {high}"),
+    };
+    let case = check.case.as_ref().map(|case| format!(" on {case}")).unwrap_or_default();
+    let is_implied = check.mode == Mode::Single || check.metric.own_mode().is_some();
+    let mode = if is_implied { String::new() } else { format!(" in {} mode", name_of(&check.mode)) };
+    format!("{}{case}{mode}: {} {range}", check.arm, name_of(&check.metric))
+}
+
+fn verdict(report: &Report) -> Cell {
+    let tone = match report.verdict {
+        RunVerdict::Pass if report.gates.is_empty() => Tone::Strong,
+        RunVerdict::Pass => Tone::Good,
+        RunVerdict::Fail => Tone::Bad,
+        RunVerdict::Inconclusive | RunVerdict::Incomplete => Tone::Unsure,
+    };
+    Cell::new(name_of(&report.verdict).to_uppercase(), tone)
+}
+
+fn reason(report: &Report) -> String {
+    let gates_that = |verdict, did: &str| {
+        let gates: Vec<_> = report.gates.iter().filter(|gate| gate.verdict == verdict).collect();
+        let first = gates.first()?;
+        let more = if gates.len() > 1 { format!(", and {} more", gates.len() - 1) } else { String::new() };
+        Some(format!("{} of {} {did}: {}{more}.", gates.len(), count(report.gates.len(), "gate"), first.description))
+    };
+    let sentences = [
+        gates_that(GateVerdict::Fail, "failed"),
+        (report.failed > 0).then(|| format!("{} ended in a failed call.", count(report.failed, "attempt"))),
+        (report.owed > 0).then(|| format!("{} still to be made.", count(report.owed, "attempt"))),
+        report.stop.as_ref().map(|stop| format!("Stopped early: {}.", shortened(&stop.to_string(), LONGEST_MESSAGE))),
+        gates_that(GateVerdict::Inconclusive, "could not be decided"),
+    ];
+    let sentences: Vec<String> = sentences.into_iter().flatten().collect();
+    match report.gates.len() {
+        _ if !sentences.is_empty() => sentences.join(" "),
+        0 => "The run is complete. It has no gates, so this says nothing of how good the reviews were.".to_owned(),
+        1 => "The gate holds at its worst bound.".to_owned(),
+        gates => format!("All {gates} gates hold at their worst bounds."),
+    }
+}
+
+fn scope(report: &Report) -> String {
+    let isolation = match report.isolation {
+        RunIsolation::PacketOnly => "agents got only the packet".to_owned(),
+        isolation => format!("isolation: {}", name_of(&isolation)),
+    };
+    let modes: Vec<String> = report.modes.iter().map(name_of).collect();
+    let mut parts = vec![
+        count(report.arms.len(), "arm"),
+        count(report.keys.len(), "case"),
+        count(report.repeats, "repeat"),
+        modes.join(", "),
+        isolation,
+    ];
+    parts.extend(report.preregistered.then(|| "preregistered".to_owned()));
+    parts.extend(report.baseline_eligible.then(|| "baseline-eligible".to_owned()));
+    parts.join(" · ")
+}
+
+fn caveats(report: &Report) -> Vec<String> {
+    let named = |is_wanted: &dyn Fn(&super::AgentReport) -> bool| {
+        let names: Vec<&str> =
+            report.agents.iter().filter(|(_, agent)| is_wanted(agent)).map(|(name, _)| name.as_str()).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    };
+    let is_modelless = report.agents.values().all(|agent| matches!(agent.kind, AgentKind::Builtin | AgentKind::Panel));
+    let not_applicable = report.modes.iter().filter_map(|mode| {
+        let cases: Vec<_> = report.not_applicable.iter().filter(|case| case.mode == *mode).collect();
+        let names = cases.iter().map(|case| case.case.as_str()).collect::<Vec<_>>().join(", ");
+        let (size, mode) = (count(cases.len(), "case"), name_of(mode));
+        Some(format!(
+            "{size} not applicable in {mode} mode, lacking {}: {}",
+            cases.first()?.lacks,
+            shortened(&names, 120)
+        ))
+    });
+    let caveats = [
+        is_modelless.then(|| "No model was involved: every agent is built in.".to_owned()),
+        named(&|agent| agent.simulated).map(|names| {
+            format!("Simulated agents ({names}): their replies are scripted and show nothing about a model.")
+        }),
+        named(&|agent| agent.kind == AgentKind::Command && !agent.simulated)
+            .map(|names| format!("Command agents ({names}) may or may not call a model; blindrun cannot tell.")),
+        named(&|agent| agent.kind == AgentKind::Recorded)
+            .map(|names| format!("Recorded agents ({names}) were not called, so nothing shows that they were blind.")),
+        (!report.preregistered).then(|| "Exploratory: the experiment was not frozen before it ran.".to_owned()),
+        report.regraded.then(|| "Regraded: these grades were made after the first results were known.".to_owned()),
+        (!report.baseline_eligible)
+            .then(|| format!("Not baseline-eligible: {}.", report.ineligible_because.join("; "))),
+    ];
+    caveats.into_iter().flatten().chain(not_applicable).collect()
+}
+
+fn failures(report: &Report) -> Vec<Remark> {
+    let remarks = report.arms.iter().flat_map(|(name, arm)| {
+        arm.failures.iter().map(|(kind, failures)| Remark {
+            arm: name.clone(),
+            subject: format!("{} ×{}", name_of(kind), failures.count),
+            text: shortened(&failures.example, LONGEST_MESSAGE),
+        })
+    });
+    remarks.collect()
+}
+
+fn looks(report: &Report) -> Vec<Remark> {
+    let mut looks = Vec::new();
+    for (arm, summary) in &report.arms {
+        let is_at_stake = |case: &String| {
+            let mut checks =
+                report.gates.iter().filter(|gate| gate.verdict != GateVerdict::Pass).flat_map(|gate| &gate.checks);
+            checks.any(|check| {
+                check.verdict != GateVerdict::Pass
+                    && check.arm == *arm
+                    && check.case.as_ref().is_none_or(|only| only == case)
+            })
+        };
+        for (case, summary) in &summary.cases {
+            let troubles = troubles(summary);
+            let weight: u64 = troubles.iter().map(|(count, _)| count).sum();
+            let text = troubles.into_iter().map(|(_, words)| words).collect::<Vec<_>>().join(", ");
+            if weight > 0 {
+                looks.push(((is_at_stake(case), weight), Remark { arm: arm.clone(), subject: case.clone(), text }));
+            }
+        }
+    }
+    looks.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
+    looks.into_iter().map(|(_, remark)| remark).collect()
+}
+
+/// What went wrong on one case, each with how often.
+fn troubles(case: &CaseSummary) -> Vec<(u64, String)> {
+    let surely = |metric| {
+        let measure = case.metrics.get(&metric).copied().flatten();
+        measure.map_or(0, |measure| (measure.low * measure.n as f64).round() as u64)
+    };
+    let of = |some: u64, all: u64, what: &str| (some, format!("{some}/{all} {what}"));
+    let (defects, attempts, sequences) = (case.defects, case.attempts, case.sequences);
+    let troubles = [
+        of(defects.missed, defects.expected, "defects missed"),
+        of(surely(Metric::FalsePositiveRate), attempts.planned, "with a false finding"),
+        (surely(Metric::FalseAlarmRate), count(surely(Metric::FalseAlarmRate), "false alarm")),
+        (surely(Metric::MissedBlockRate), count(surely(Metric::MissedBlockRate), "missed block")),
+        of(attempts.failed, attempts.planned, "attempts failed"),
+        of(defects.undecided, defects.expected, "defects undecided"),
+        of(sequences.missed + sequences.failed, sequences.total(), "sequences missed or failed"),
+        of(sequences.undecided, sequences.total(), "sequences undecided"),
+    ];
+    troubles.into_iter().filter(|(count, _)| *count > 0).collect()
+}
