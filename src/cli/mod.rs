@@ -10,6 +10,7 @@ mod report;
 mod resume;
 mod run;
 mod session;
+mod trial;
 
 use std::process::ExitCode;
 

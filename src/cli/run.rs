@@ -7,6 +7,7 @@ use super::output::{note, print_json, say};
 use super::progress::Meter;
 use super::report::conclude;
 use super::session::{CallFlags, until_interrupted};
+use super::trial::TrialFlags;
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::experiment::ExperimentFile;
@@ -17,7 +18,8 @@ use crate::store::Store;
 
 /// Run an experiment: call the agents, grade, gate and report
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  blindrun run --out reports/first --jobs 8")]
+#[command(after_help = "Examples:\n  blindrun run --out reports/first --jobs 8\n  \
+                         blindrun run --agent anthropic:MODEL --price 3,15 --budget-usd 5")]
 pub struct Arguments {
     #[arg(value_name = "EXP", default_value = "blindrun.yaml")]
     experiment: PathBuf,
@@ -32,11 +34,14 @@ pub struct Arguments {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    trial: TrialFlags,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
-        let file = ExperimentFile::read(&self.experiment)?;
+        let mut file = ExperimentFile::read(&self.experiment)?;
+        self.trial.apply(&mut file.experiment)?;
         let out = self.out.clone().unwrap_or_else(|| default_folder(&file));
         let plan = match (Plan::check(&file, &out), Store::check_vacant(&out)) {
             (Ok(plan), Ok(())) => plan,

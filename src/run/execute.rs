@@ -90,11 +90,8 @@ impl Run {
         let mut conditions = Conditions::fresh(&self.inputs.experiment, jobs, self.private_paths());
         conditions.isolation =
             conditions.isolation.or(self.manifest.agents.values().find_map(|agent| agent.profile.isolation));
-        self.store.each_call(|call| {
-            conditions.spent_usd += call.record.usage.against_budget();
-            conditions.calls_made += 1;
-            Ok::<_, Problem>(())
-        })?;
+        conditions.spent_usd = self.spent_usd()?;
+        conditions.calls_made = self.store.call_count()?;
         Ok(conditions)
     }
 

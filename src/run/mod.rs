@@ -3,6 +3,7 @@
 pub mod execute;
 pub mod grading;
 pub mod manifest;
+mod spend;
 pub mod units;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,82 @@
+//! The flags of `run` that try a model on an experiment's corpus, with no file edited.
+
+use super::output::note;
+use super::session::usd;
+use crate::agent::spec::{AgentKind, AgentSpec};
+use crate::error::{Problem, suggest};
+use crate::experiment::gate::Gate;
+use crate::experiment::{Arm, Experiment};
+use crate::input::fold_name;
+use crate::money::Price;
+use crate::names::name_of;
+
+const MODEL_KINDS: [AgentKind; 5] =
+    [AgentKind::OpenaiChat, AgentKind::Openai, AgentKind::Anthropic, AgentKind::ClaudeCode, AgentKind::Codex];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Trying a model")]
+pub struct TrialFlags {
+    /// Review with this model instead of the experiment's arms. KIND is openai-chat, openai, anthropic, claude-code or codex
+    #[arg(long, value_name = "KIND:MODEL", value_parser = agent)]
+    agent: Option<AgentSpec>,
+    /// The model's price in USD per million input and output tokens, if `prices` lacks it; 0,0 for a local model
+    #[arg(long, value_name = "IN,OUT", value_parser = price, requires = "agent")]
+    price: Option<Price>,
+    /// The model's server, if it is not the provider's own
+    #[arg(long, value_name = "URL", requires = "agent")]
+    base_url: Option<String>,
+    /// The environment variable that holds the key [default: OPENAI_API_KEY or ANTHROPIC_API_KEY]
+    #[arg(long, value_name = "NAME", requires = "agent")]
+    api_key_env: Option<String>,
+    /// The most that the run may spend, instead of the experiment's `budget_usd`
+    #[arg(long, value_name = "USD", value_parser = usd)]
+    budget_usd: Option<f64>,
+}
+
+fn agent(text: &str) -> Result<AgentSpec, String> {
+    // Only the first colon divides: model names have colons of their own.
+    let (kind, model) = text.split_once(':').ok_or("write a kind and a model, as in `anthropic:MODEL`")?;
+    let known = MODEL_KINDS.into_iter().find(|known| fold_name(&name_of(known)) == fold_name(kind));
+    let unknown = || format!("`{kind}` is no kind of model; {}", suggest(kind, MODEL_KINDS.iter().map(name_of)));
+    Ok(AgentSpec { model: Some(model.trim().to_owned()), ..AgentSpec::of(known.ok_or_else(unknown)?) })
+}
+
+fn price(text: &str) -> Result<Price, String> {
+    let (input, output) = text.split_once(',').ok_or("give two prices, as in `1.25,10`")?;
+    Ok(Price { input: usd(input.trim())?, output: usd(output.trim())?, cached_input: None, cache_write: None })
+}
+
+impl TrialFlags {
+    pub fn apply(&self, experiment: &mut Experiment) -> Result<(), Vec<Problem>> {
+        experiment.budget_usd = self.budget_usd.or(experiment.budget_usd);
+        let Some(agent) = self.agent.clone() else { return Ok(()) };
+        let spec = AgentSpec { base_url: self.base_url.clone(), api_key_env: self.api_key_env.clone(), ..agent };
+        let model = spec.model.clone().unwrap_or_default();
+        experiment.prices.extend(self.price.map(|price| (model.clone(), price)));
+
+        let mut problems: Vec<Problem> = spec.check().into_iter().map(|(_, problem)| problem).collect();
+        if !experiment.prices.contains_key(&model) {
+            let remedy = "pass `--price IN,OUT`, in USD per million tokens; a local model's is 0,0";
+            problems.push(Problem::new(format!("model `{model}` has no price"), remedy));
+        }
+        if experiment.budget_usd.is_none() {
+            problems
+                .push(Problem::new("a model needs a budget", "pass `--budget-usd`, the most that the run may spend"));
+        }
+        crate::error::unless(problems, ())?;
+
+        let mut name = format!("{}:{model}", name_of(&spec.kind));
+        while experiment.agents.contains_key(&name) {
+            name.push('+');
+        }
+        experiment.agents.insert(name.clone(), spec);
+        // The first arm lends its validator and its author, which replays need.
+        let arm = Arm { reviewer: name, ..experiment.arms.values().next().cloned().unwrap_or_default() };
+        experiment.arms = [(model.replace(['/', ':'], "-"), arm)].into();
+        let names_an_arm = |gate: &mut Gate| gate.flattened().iter().any(|gate| gate.arm.is_some());
+        for gate in experiment.gates.extract_if(.., names_an_arm) {
+            note(&format!("`--agent` replaces the arms, so this gate is left out: {gate}"));
+        }
+        Ok(())
+    }
+}
