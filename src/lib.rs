@@ -9,6 +9,7 @@ mod digest;
 mod duration;
 mod error;
 mod experiment;
+mod gateway;
 mod git;
 mod grade;
 mod input;

@@ -109,6 +109,15 @@ impl Provider {
         self.endpoint.base_variable.map(|name| format!("{name}={}", self.endpoint.base.origin().ascii_serialization()))
     }
 
+    /// The variable that gave the key.
+    pub fn key_variable(&self) -> Option<&str> {
+        self.endpoint.key_variable.as_deref()
+    }
+
+    pub fn has_price(&self, model: &str) -> bool {
+        self.prices.contains_key(model)
+    }
+
     /// The model's whole answer, plain or streamed. An answer that breaks off is tried again too.
     pub async fn complete(&self, post: &Post, tab: &Tab) -> Result<Completion, Refusal> {
         self.persist(post, tab, Flight::finish).await

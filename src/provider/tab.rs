@@ -50,6 +50,11 @@ impl Tab {
         record.model = model.or(record.model.take());
     }
 
+    /// Records a request that was answered without being sent, and so cost nothing.
+    pub fn note_unsent(&self, wire: WireExchange) {
+        self.note(wire, Usage::FREE, None);
+    }
+
     /// Moves the record into `exchange`: `usage`, `wire`, `model`, `waited` and `seconds`.
     /// A request that is still in flight is not on it, so drop those first.
     pub fn close(&self, exchange: &mut Exchange) {
