@@ -44,6 +44,8 @@ pub struct Exchange {
     pub context: Option<Blob>,
     /// For `repair`: the files as the agent left them.
     pub files: Option<Tree>,
+    /// The model could run commands without asking for probes, so how many it ran is unknown.
+    pub has_own_shell: bool,
 }
 
 impl Exchange {

@@ -2,44 +2,90 @@
 
 use futures::future::BoxFuture;
 
-use super::call::{Call, Exchange};
-use super::process::{Launch, Program, crash};
-use super::spec::Definition;
-use super::{Agent, Profile, Runtime};
+use super::call::{Call, Exchange, Usage};
+use super::process::{Launch, Place, Program, crash};
+use super::spec::{AgentKind, AgentSpec, Definition, OutputFormat};
+use super::{Agent, Profile, Runtime, linter};
 use crate::digest::to_json;
 use crate::error::Problem;
+use crate::gateway::{Entrance, Gateway};
+use crate::sandbox::Isolation;
+
+pub const SETTINGS: &[&str] = &["dir", "rev", "read", "env", "output", "provider", "model", "base_url", "api_key_env"];
 
 pub struct CommandAgent {
     program: Program,
     command: Vec<String>,
+    is_linter: bool,
+    gateway: Option<Gateway>,
+}
+
+/// What is wrong with the settings of a `command` agent, each with the setting to point at.
+pub fn check(spec: &AgentSpec) -> Vec<(&'static str, Problem)> {
+    if spec.kind != AgentKind::Command || spec.provider.is_some() {
+        return Vec::new();
+    }
+    let settings = [("model", &spec.model), ("base_url", &spec.base_url), ("api_key_env", &spec.api_key_env)];
+    let given = settings.into_iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name);
+    let remedy = "add `provider: anthropic` or `provider: openai`";
+    given.map(|name| (name, Problem::new(format!("`{name}` is for a program that calls a model"), remedy))).collect()
 }
 
 impl CommandAgent {
     pub async fn open(definition: &Definition, runtime: &Runtime) -> Result<CommandAgent, Problem> {
-        let words = &definition.spec.command;
-        let installed = words.first().map(String::as_str).filter(|program| !program.contains("{dir}"));
+        let spec = &definition.spec;
+        let installed = spec.command.first().map(String::as_str).filter(|program| !program.contains("{dir}"));
         let program = Program::open(definition, installed, runtime).await?;
-        let dir = program.dir().unwrap_or_default();
-        let command = words.iter().map(|word| word.replace("{dir}", &dir.to_string_lossy())).collect();
-        Ok(CommandAgent { program, command })
+        let mut command = program.with_dir(&spec.command);
+        if let Some(model) = &spec.model {
+            command.iter_mut().for_each(|word| *word = word.replace("{model}", model));
+        }
+        let open = |api| Gateway::new(runtime.provider(spec, api)?, api, &runtime.stage, program.sandbox.isolation());
+        let gateway = spec.provider.map(open).transpose()?;
+        Ok(CommandAgent { program, command, is_linter: spec.output == Some(OutputFormat::Sarif), gateway })
+    }
+
+    async fn run(&self, call: &Call, place: &Place, entrance: Option<Entrance>) -> Result<Exchange, Problem> {
+        // A linter that found input waiting might take it for the code.
+        let stdin = if self.is_linter { String::new() } else { to_json(&call.request) + "\n" };
+        let env = entrance.as_ref().map(Entrance::environment).unwrap_or_default();
+        let gateway = entrance.as_ref().and_then(|entrance| entrance.socket.as_deref());
+        let launch = Launch { command: &self.command, stdin: stdin.as_bytes(), env, gateway };
+        let (mut exchange, status) = self.program.run(place, launch).await?;
+        match status {
+            Some(status) if self.is_linter => {
+                match linter::reply(&call.request, &exchange, status, &self.program.sandbox.visible(&place.work)) {
+                    Ok(reply) => exchange.answer = Some(reply.into_bytes()),
+                    Err(failure) => exchange.failure = Some(failure),
+                }
+            }
+            Some(status) if status != 0 => exchange.failure = Some(crash(status, &exchange.stderr)),
+            _ => {}
+        }
+        // SARIF has no place for a cost, but a program with no network cannot have had one.
+        if self.is_linter && self.program.sandbox.isolation() != Isolation::None {
+            exchange.usage = Some(Usage::FREE);
+        }
+        Ok(exchange)
     }
 }
 
 impl Agent for CommandAgent {
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>> {
         Box::pin(async move {
-            let place = self.program.place(call, false).await?;
-            let stdin = to_json(&call.request) + "\n";
-            let launch = Launch { command: &self.command, stdin: stdin.as_bytes(), env: Vec::new(), gateway: None };
-            let (mut exchange, status) = self.program.run(&place, launch).await?;
-            if let Some(status) = status.filter(|status| *status != 0) {
-                exchange.failure = Some(crash(status, &exchange.stderr));
+            if let Some(failure) = linter::unsupported(call.request.role).filter(|_| self.is_linter) {
+                return Ok(Exchange { usage: Some(Usage::FREE), ..Exchange::failed(failure) });
             }
-            Ok(exchange)
+            let place = self.program.place(call, false).await?;
+            match &self.gateway {
+                Some(gateway) => gateway.serve(|entrance| self.run(call, &place, Some(entrance))).await,
+                None => self.run(call, &place, None).await,
+            }
         })
     }
 
     fn profile(&self) -> Profile {
-        Profile { isolation: Some(self.program.sandbox.isolation()), version: None }
+        let version = self.gateway.as_ref().and_then(Gateway::unstated_address);
+        Profile { isolation: Some(self.program.sandbox.isolation()), version }
     }
 }

@@ -3,13 +3,16 @@
 mod api;
 pub mod builtin;
 pub mod call;
+mod cli;
 mod command;
 mod home;
+mod linter;
 mod process;
 mod prompts;
 pub mod protocol;
 pub mod recorded;
 pub mod reply;
+pub mod sarif;
 pub mod spec;
 
 use std::sync::Arc;
@@ -73,7 +76,7 @@ pub async fn open(definition: &Definition, runtime: &Runtime) -> Result<Option<B
         AgentKind::OpenaiChat => Box::new(api::ApiAgent::open(definition, Api::Chat, runtime)?),
         AgentKind::Openai => Box::new(api::ApiAgent::open(definition, Api::Responses, runtime)?),
         AgentKind::Anthropic => Box::new(api::ApiAgent::open(definition, Api::Anthropic, runtime)?),
+        AgentKind::ClaudeCode | AgentKind::Codex => Box::new(cli::CliAgent::open(definition, runtime).await?),
         AgentKind::Recorded | AgentKind::Panel => return Ok(None),
-        _ => return Err(Problem::new("this kind of agent is not built yet", "use another kind")),
     }))
 }

@@ -67,6 +67,12 @@ impl Program {
         self.own.as_ref().map(|own| self.sandbox.visible(own))
     }
 
+    /// `words` with that path in place of `{dir}`.
+    pub fn with_dir(&self, words: &[String]) -> Vec<String> {
+        let dir = self.dir().unwrap_or_default();
+        words.iter().map(|word| word.replace("{dir}", &dir.to_string_lossy())).collect()
+    }
+
     /// Stages a call. With `needs_home`, there is a home folder on disk even if it is not kept.
     pub async fn place(&self, call: &Call, needs_home: bool) -> Result<Place, Problem> {
         let files = &call.request.files;
@@ -86,6 +92,15 @@ impl Program {
 
     /// Runs the program to its end. The exit status is given apart, because some programs answer with one.
     pub async fn run(&self, place: &Place, launch: Launch<'_>) -> Result<(Exchange, Option<i32>), Problem> {
+        let (mut exchange, status) = self.run_unkept(place, launch).await?;
+        if status.is_some() {
+            exchange.failure = self.keep(place, &mut exchange).await.err();
+        }
+        Ok((exchange, status))
+    }
+
+    /// The same, for a caller that has more to do before it calls [`Program::keep`].
+    pub async fn run_unkept(&self, place: &Place, launch: Launch<'_>) -> Result<(Exchange, Option<i32>), Problem> {
         let terms = &self.stage.terms;
         let job = Job {
             command: launch.command,
@@ -107,10 +122,7 @@ impl Program {
             ..Exchange::default()
         };
         let (kind, message) = match finished.end {
-            End::Exited(status) => {
-                exchange.failure = self.keep(place, &mut exchange).await.err();
-                return Ok((exchange, Some(status)));
-            }
+            End::Exited(status) => return Ok((exchange, Some(status))),
             End::Signalled(signal) => (FailureKind::Crashed, format!("it was killed by signal {signal}")),
             End::TimedOut => (FailureKind::Timeout, format!("it ran past the timeout of {:?}", terms.timeout)),
             End::OutputTooLarge => {
@@ -126,7 +138,8 @@ impl Program {
         Ok((exchange, None))
     }
 
-    async fn keep(&self, place: &Place, exchange: &mut Exchange) -> Result<(), Failure> {
+    /// Puts the home folder and the repaired files into `exchange`, where the call wants them.
+    pub async fn keep(&self, place: &Place, exchange: &mut Exchange) -> Result<(), Failure> {
         let unkept = |what: &str, why: String| {
             Failure::new(FailureKind::OutputTooLarge, format!("{what} cannot be kept: {why}"))
         };

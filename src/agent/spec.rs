@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Problem;
 use crate::names::name_of;
+use crate::provider::Api;
 use crate::tree::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +24,15 @@ pub enum AgentKind {
     ClaudeCode,
     Codex,
     Panel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputFormat {
+    /// The reply of the agent protocol.
+    Reply,
+    /// A SARIF log, as linters write.
+    Sarif,
 }
 
 /// One entry of `agents:`. It is flat, and [`AgentSpec::check`] says which settings each kind takes.
@@ -54,6 +64,18 @@ pub struct AgentSpec {
     /// Environment variables that are passed on to the agent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<String>,
+    /// `command`: what the program prints. The default is `reply`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<OutputFormat>,
+    /// `command`: the provider that the program reaches through the gateway.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider: Option<Api>,
+    /// `claude-code` and `codex`: which of the skills in `dir` to invoke, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skill: Option<String>,
+    /// `claude-code`: its tools. The default is `Read`, `Grep`, `Glob` and `Bash`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
 
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
@@ -107,11 +129,10 @@ impl AgentKind {
         match self {
             AgentKind::Builtin => (&[], &["name"]),
             AgentKind::Recorded => (&["file"], &[]),
-            AgentKind::Command => (&["command"], &["dir", "rev", "read", "env"]),
+            AgentKind::Command => (&["command"], super::command::SETTINGS),
             AgentKind::OpenaiChat | AgentKind::Openai | AgentKind::Anthropic => (&["model"], super::api::SETTINGS),
-            AgentKind::ClaudeCode | AgentKind::Codex => {
-                (&["model"], &["dir", "rev", "base_url", "api_key_env", "command", "read", "env"])
-            }
+            AgentKind::ClaudeCode => (&["model"], super::cli::CLAUDE_SETTINGS),
+            AgentKind::Codex => (&["model"], super::cli::CODEX_SETTINGS),
             AgentKind::Panel => (&[], &[]),
         }
     }
@@ -125,7 +146,7 @@ impl AgentSpec {
 
     /// Whether calling it spends money that a budget must cover.
     pub fn is_model(&self) -> bool {
-        self.model.is_some()
+        self.model.is_some() || self.provider.is_some()
     }
 
     /// What is wrong with it, each with the setting to point at.
@@ -165,7 +186,8 @@ impl AgentSpec {
                 "list names only, and set the values in your shell".into(),
             );
         }
-        problems.extend(super::api::check(self).into_iter().map(|(setting, problem)| (setting.to_owned(), problem)));
+        let by_kind = [super::api::check(self), super::command::check(self), super::cli::check(self)];
+        problems.extend(by_kind.into_iter().flatten().map(|(setting, problem)| (setting.to_owned(), problem)));
         problems
     }
 }

@@ -64,6 +64,7 @@ impl<'a> Ledger<'a> {
             waited: 0.0,
             model: None,
             isolation: None,
+            has_own_shell: false,
             wire: None,
             context: None,
             files: None,
@@ -104,6 +105,7 @@ impl<'a> Ledger<'a> {
             waited: exchange.waited,
             model: exchange.model,
             isolation: member.agent.profile().isolation,
+            has_own_shell: exchange.has_own_shell,
             wire: wire.transpose()?,
             context: exchange
                 .context
@@ -134,7 +136,7 @@ impl<'a> Ledger<'a> {
             isolation: record.isolation,
             usage: record.usage,
             seconds: record.seconds,
-            probes: Some(0),
+            probes: (!record.has_own_shell).then_some(0),
         })
     }
 

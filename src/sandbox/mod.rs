@@ -240,6 +240,11 @@ impl Sandbox {
     }
 }
 
+/// Whether there is a program of this name on `PATH`, or at this absolute path.
+pub fn is_installed(program: &str) -> bool {
+    toolchain::find(program, &paths::search_path()).is_some()
+}
+
 fn unavailable(failures: &[(Isolation, io::Error)]) -> Problem {
     let mut causes = Vec::new();
     let mut remedies = Vec::new();

@@ -26,6 +26,9 @@ pub struct Record {
     pub model: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub isolation: Option<Isolation>,
+    /// The model could run commands without asking for probes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_own_shell: bool,
     /// The HTTP exchanges with the provider, as a JSON list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wire: Option<Digest>,

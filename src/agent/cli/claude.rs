@@ -1,0 +1,136 @@
+//! Claude Code's flags, and the events that it prints.
+
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::house::House;
+use super::{About, Dialect, Outcome, Start, Turn};
+use crate::agent::call::FailureKind;
+use crate::agent::protocol::Role;
+use crate::agent::spec::AgentSpec;
+use crate::error::{Problem, suggest};
+use crate::provider::Api;
+
+const USUAL_TOOLS: [&str; 4] = ["Read", "Grep", "Glob", SHELL];
+/// A subagent has no tools but those of its parent.
+const OTHER_TOOLS: [&str; 7] = ["Read", "Grep", "Glob", "Edit", "Write", "Agent", "Skill"];
+const SHELL: &str = "Bash";
+const FLAGS: [&str; 11] = [
+    "--print",
+    // The home is ours, so this leaves out just the packet's settings, hooks, skills and memory.
+    "--setting-sources",
+    "user",
+    "--strict-mcp-config",
+    "--permission-mode",
+    "dontAsk",
+    // As a block of its own, the packet does not become the skill's arguments, in which commands are run.
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+];
+const SETTINGS: [(&str, &str); 8] = [
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"),
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+    ("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS", "1"),
+    // An `@path` in a diff is text.
+    ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+    // The gateway retries, and the harness keeps the time.
+    ("CLAUDE_CODE_MAX_RETRIES", "0"),
+    ("API_TIMEOUT_MS", "86400000"),
+    ("DISABLE_AUTOUPDATER", "1"),
+];
+
+pub struct ClaudeCode;
+
+#[derive(Deserialize)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: Option<String>,
+    session_id: Option<String>,
+    #[serde(default)]
+    is_error: bool,
+    result: Option<String>,
+    structured_output: Option<Box<RawValue>>,
+    #[serde(default)]
+    errors: Vec<String>,
+}
+
+fn tools(spec: &AgentSpec) -> Vec<&str> {
+    spec.tools.as_ref().map_or(USUAL_TOOLS.into(), |tools| tools.iter().map(String::as_str).collect())
+}
+
+/// Claude Code drops a name that it does not know without a word, so only known ones are taken.
+pub fn check_tool(name: &str) -> Result<(), Problem> {
+    let known = OTHER_TOOLS.into_iter().chain([SHELL]);
+    match known.clone().any(|tool| tool == name) {
+        true => Ok(()),
+        false => Err(Problem::new(format!("`{name}` is not a tool that works in the sandbox"), suggest(name, known))),
+    }
+}
+
+impl Dialect for ClaudeCode {
+    fn about(&self) -> About {
+        About { api: Api::Anthropic, program: "claude", package: "@anthropic-ai/claude-code", tried: "2.1.358" }
+    }
+
+    fn prepare(&self, turn: &Turn<'_>, house: &House) -> Result<Start, Problem> {
+        let mut tools = tools(turn.spec);
+        if turn.request.role == Role::Repair {
+            tools.extend(["Edit", "Write"]);
+        }
+        for (name, folder) in turn.kit.skills() {
+            house.link(&format!(".claude/skills/{name}"), folder)?;
+        }
+        if turn.kit.skills().count() > 1 {
+            tools.push("Skill");
+        }
+        let (tools, system) = (tools.join(","), house.write(".system.md", turn.system)?);
+        let options = [
+            ("--model", turn.spec.model.as_deref()),
+            ("--effort", turn.spec.effort.as_deref()),
+            ("--tools", Some(tools.as_str())),
+            ("--allowedTools", Some(tools.as_str())),
+            ("--append-system-prompt-file", Some(system.as_str())),
+            ("--json-schema", Some(turn.schema.get())),
+            ("--resume", turn.session),
+        ];
+        let mut arguments: Vec<String> = FLAGS.map(str::to_owned).into();
+        arguments.extend(options.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?))));
+        arguments.extend((!turn.is_kept).then(|| "--no-session-persistence".to_owned()));
+
+        // Only the last block can be a command, so one that is none must close a message that starts with a slash.
+        let last = match turn.skill {
+            Some(name) => Some(format!("/{name}")),
+            None => turn.message.trim_start().starts_with('/').then(|| "Answer as above.".to_owned()),
+        };
+        let blocks = [turn.message.to_owned()].into_iter().chain(last);
+        let content: Vec<_> = blocks.map(|text| json!({"type": "text", "text": text})).collect();
+        let stdin = json!({"type": "user", "message": {"role": "user", "content": content}}).to_string() + "\n";
+        Ok(Start { arguments, env: SETTINGS.map(|(name, value)| (name, value.to_owned())).into(), stdin })
+    }
+
+    fn read(&self, stdout: &str) -> Outcome {
+        let mut events = stdout.lines().rev().filter_map(|line| serde_json::from_str::<Event>(line).ok());
+        let Some(end) = events.find(|event| event.kind == "result") else { return Outcome::default() };
+        if !end.is_error {
+            let answer = end.structured_output.map(|json| json.get().to_owned()).or(end.result);
+            return Outcome { session: end.session_id, answer, error: None };
+        }
+        let kind = match end.subtype.as_deref() {
+            Some("error_max_structured_output_retries") => FailureKind::Malformed,
+            Some("error_max_turns") => FailureKind::TooManyTurns,
+            _ => FailureKind::Crashed,
+        };
+        let said = end.result.into_iter().chain(end.errors).chain(end.subtype).next().unwrap_or_default();
+        Outcome::failed(kind, &said)
+    }
+
+    fn has_shell(&self, spec: &AgentSpec) -> bool {
+        tools(spec).contains(&SHELL)
+    }
+}

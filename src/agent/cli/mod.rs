@@ -1,0 +1,274 @@
+//! The agents that are a coding CLI in the sandbox, whose model is behind the gateway: `claude-code` and `codex`.
+//!
+//! A CLI keeps its own system prompt and tools, since they are part of what is being evaluated.
+
+mod claude;
+mod codex;
+mod house;
+mod kit;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use serde_json::value::RawValue;
+
+use super::call::{Call, Context, Exchange, Failure, FailureKind};
+use super::process::{Launch, Place, Program, crash};
+use super::prompts::{Access, Memory, Prompts, Shape};
+use super::protocol::{Request, Role};
+use super::spec::{AgentKind, AgentSpec, Definition};
+use super::{Agent, Profile, Runtime};
+use crate::error::Problem;
+use crate::gateway::{Entrance, Gateway};
+use crate::money::Prices;
+use crate::packet::Packet;
+use crate::provider::Api;
+use crate::sandbox::Isolation;
+use crate::tree::Tree;
+use house::House;
+use kit::Kit;
+
+pub const CLAUDE_SETTINGS: &[&str] =
+    &["dir", "rev", "skill", "effort", "tools", "base_url", "api_key_env", "command", "read", "env"];
+pub const CODEX_SETTINGS: &[&str] =
+    &["dir", "rev", "skill", "effort", "base_url", "api_key_env", "command", "read", "env"];
+
+/// What is wrong with the settings of a CLI agent, each with the setting to point at.
+pub fn check(spec: &AgentSpec) -> Vec<(&'static str, Problem)> {
+    spec.tools
+        .iter()
+        .flatten()
+        .filter_map(|tool| claude::check_tool(tool).err())
+        .map(|problem| ("tools", problem))
+        .collect()
+}
+
+/// What sets one CLI apart.
+trait Dialect: Send + Sync {
+    fn about(&self) -> About;
+
+    /// Writes the CLI's settings into its home, and says how to start it.
+    fn prepare(&self, turn: &Turn<'_>, house: &House) -> Result<Start, Problem>;
+
+    fn read(&self, stdout: &str) -> Outcome;
+
+    /// Whether the model can run commands, which the harness does not see as probes.
+    fn has_shell(&self, spec: &AgentSpec) -> bool;
+}
+
+struct About {
+    api: Api,
+    program: &'static str,
+    package: &'static str,
+    /// The version that the tests drive.
+    tried: &'static str,
+}
+
+/// One call, in the terms that both CLIs need.
+struct Turn<'a> {
+    spec: &'a AgentSpec,
+    request: &'a Request,
+    /// Added to the CLI's own system prompt.
+    system: &'a str,
+    message: &'a str,
+    schema: &'a RawValue,
+    kit: &'a Kit,
+    /// The skill to invoke in this turn.
+    skill: Option<&'a str>,
+    /// The conversation to continue.
+    session: Option<&'a str>,
+    is_kept: bool,
+    /// Where the CLI sees the packet.
+    work: &'a Path,
+    entrance: &'a Entrance,
+}
+
+struct Start {
+    arguments: Vec<String>,
+    env: Vec<(&'static str, String)>,
+    stdin: String,
+}
+
+/// What a CLI's event stream says.
+#[derive(Default)]
+struct Outcome {
+    session: Option<String>,
+    answer: Option<String>,
+    error: Option<Failure>,
+}
+
+impl Outcome {
+    fn failed(kind: FailureKind, said: &str) -> Outcome {
+        let message = format!("the CLI said: {}", said.chars().take(300).collect::<String>());
+        Outcome { error: Some(Failure::new(kind, message)), ..Outcome::default() }
+    }
+}
+
+pub struct CliAgent {
+    dialect: &'static dyn Dialect,
+    spec: AgentSpec,
+    command: Vec<String>,
+    program: Program,
+    gateway: Gateway,
+    prompts: Prompts,
+    kit: Kit,
+    version: String,
+}
+
+impl CliAgent {
+    pub async fn open(definition: &Definition, runtime: &Runtime) -> Result<CliAgent, Problem> {
+        let spec = &definition.spec;
+        let dialect: &dyn Dialect = if spec.kind == AgentKind::Codex { &codex::Codex } else { &claude::ClaudeCode };
+        let about = dialect.about();
+        let in_dir = |problem: Problem| {
+            let file: PathBuf = spec.dir.iter().chain(&problem.file).collect();
+            if spec.dir.is_some() { problem.in_file(file) } else { problem }
+        };
+        let shape = Shape { bounds: None, probe_batches: 0, edits_files: true };
+        let prompts = Prompts::load(&definition.files, shape).map_err(in_dir)?;
+        let kit = Kit::of(&definition.files, spec.skill.as_deref()).map_err(in_dir)?;
+        let prompts = prompts.with_guidance(&kit.guidance).map_err(in_dir)?;
+
+        let command = if spec.command.is_empty() { vec![about.program.to_owned()] } else { spec.command.clone() };
+        let installed = command.first().map(String::as_str).filter(|program| !program.contains("{dir}"));
+        if let Some(missing) = installed.filter(|program| !crate::sandbox::is_installed(program)) {
+            let remedy =
+                format!("install it with `npm install -g {}`, or give its full path in `command`", about.package);
+            return Err(Problem::new(format!("the program `{missing}` was not found"), remedy));
+        }
+        let provider = runtime.provider(spec, about.api)?;
+        let program = Program::open(definition, installed, runtime).await?;
+        let isolation = program.sandbox.isolation();
+        if isolation != Isolation::Namespaces {
+            return Err(Problem::new(
+                format!(
+                    "`{}` runs its tools unasked, so it needs `namespaces` isolation, not `{isolation}`",
+                    about.program
+                ),
+                "on Linux, install bubblewrap (`apt install bubblewrap`) and set `isolation: auto`",
+            ));
+        }
+        let gateway = Gateway::new(provider, about.api, &runtime.stage, isolation)?;
+        let command = program.with_dir(&command);
+        let version = String::new();
+        let mut agent = CliAgent { dialect, spec: spec.clone(), command, program, gateway, prompts, kit, version };
+        let nothing = Packet::new(Arc::default(), Tree::default(), "", Tree::default().digest());
+        let trial = Call { request: Request::new(Role::Review, &nothing), context: Context::Fresh };
+        agent.version = agent.ask_version(&trial).await?;
+        agent.rehearse(&trial, &runtime.prices).await?;
+        Ok(agent)
+    }
+
+    async fn ask_version(&self, trial: &Call) -> Result<String, Problem> {
+        let place = self.program.place(trial, false).await?;
+        let command = [&self.command[..], &["--version".to_owned()]].concat();
+        let launch = Launch { command: &command, stdin: &[], env: Vec::new(), gateway: None };
+        let (exchange, status) = self.program.run(&place, launch).await?;
+        let crashed = status.filter(|status| *status != 0).map(|status| crash(status, &exchange.stderr));
+        match exchange.failure.or(crashed) {
+            Some(failure) => Err(self.unusable(format!("cannot tell its version: {}", failure.message))),
+            None => Ok(String::from_utf8_lossy(&exchange.stdout).lines().next().unwrap_or_default().trim().to_owned()),
+        }
+    }
+
+    /// Shows, for nothing, that this version takes our settings and would send the model what the user meant.
+    async fn rehearse(&self, trial: &Call, prices: &Prices) -> Result<(), Problem> {
+        let place = self.program.place(trial, true).await?;
+        let rehearsal = self.gateway.rehearse(|entrance| self.take_turn(trial, &place, entrance)).await?;
+        let Some(sent) = rehearsal.request else {
+            let why = rehearsal.objection.or(rehearsal.exchange.failure.map(|failure| failure.message));
+            return Err(self.unusable(format!("would not reach its model: {}", why.unwrap_or_default())));
+        };
+        let sent: serde_json::Value = serde_json::from_str(&sent.request).unwrap_or_default();
+        if let Some(model) = sent["model"].as_str().filter(|model| !prices.contains_key(*model)) {
+            let remedy = format!("set `model: {model}` and add it to `prices`");
+            return Err(Problem::new(format!("the CLI asks for the model `{model}`, which has no price"), remedy));
+        }
+        match self.kit.missing_from(&sent) {
+            Some(name) => Err(Problem::new(
+                format!("`{}` does not load the skill `{name}`", self.dialect.about().program),
+                "give its SKILL.md a valid `name` and `description` between `---` lines, and let users invoke it",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn unusable(&self, what: String) -> Problem {
+        let About { program, package, tried, .. } = self.dialect.about();
+        let remedy = format!(
+            "check the agent's settings; `npm install -g {package}@{tried}` gives a version that is known to work"
+        );
+        Problem::new(format!("`{program}` {what}"), remedy)
+    }
+
+    async fn take_turn(&self, call: &Call, place: &Place, entrance: Entrance) -> Result<Exchange, Problem> {
+        let (request, house) = (&call.request, House::of(&self.program, place)?);
+        let session = house.session();
+        let earlier = session.as_ref().map(|_| Memory::default());
+        let message = self.prompts.message(request, Access::Folder, earlier.as_ref())?.text;
+        let turn = Turn {
+            spec: &self.spec,
+            request,
+            system: self.prompts.system(),
+            message: &message,
+            schema: &self.prompts.schema(request),
+            kit: &self.kit,
+            // A continued conversation has the skill already.
+            skill: self.kit.invoked().filter(|_| session.is_none()),
+            session: session.as_deref(),
+            is_kept: matches!(call.context, Context::Kept(_)),
+            work: &self.program.sandbox.visible(&place.work),
+            entrance: &entrance,
+        };
+        let start = self.dialect.prepare(&turn, &house)?;
+        let command = [self.command.clone(), start.arguments].concat();
+        let env = start.env.into_iter().map(|(name, value)| (name.to_owned(), value));
+        let env = env.chain(entrance.environment()).collect();
+        let launch =
+            Launch { command: &command, stdin: start.stdin.as_bytes(), env, gateway: entrance.socket.as_deref() };
+        let (mut exchange, status) = self.program.run_unkept(place, launch).await?;
+        let Some(status) = status else { return Ok(exchange) };
+
+        let outcome = self.dialect.read(&String::from_utf8_lossy(&exchange.stdout));
+        exchange.failure = match (outcome.error, &outcome.answer, &outcome.session) {
+            (Some(error), ..) => Some(error),
+            _ if status != 0 => Some(crash(status, &exchange.stderr)),
+            (_, None, _) | (.., None) => Some(Failure::new(FailureKind::Malformed, "the CLI gave no answer")),
+            _ if session.is_some() && session != outcome.session => {
+                Some(Failure::new(FailureKind::Crashed, "the CLI began a new conversation in place of the last one"))
+            }
+            _ => None,
+        };
+        exchange.answer = Some(outcome.answer.unwrap_or_default().into_bytes());
+        if let (None, Some(session)) = (&exchange.failure, outcome.session) {
+            house.remember(&session)?;
+            exchange.failure = self.program.keep(place, &mut exchange).await.err();
+        }
+        Ok(exchange)
+    }
+}
+
+impl Agent for CliAgent {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>> {
+        Box::pin(async move {
+            let place = self.program.place(call, true).await?;
+            let mut exchange = self.gateway.serve(|entrance| self.take_turn(call, &place, entrance)).await?;
+            exchange.has_own_shell = self.dialect.has_shell(&self.spec);
+            let first = exchange.wire.iter().find(|wire| wire.status == Some(200));
+            let is_new = !matches!(call.context, Context::Kept(Some(_)));
+            if is_new && exchange.failure.is_none() && self.kit.invoked().is_some() {
+                let sent = first.and_then(|wire| serde_json::from_str(&wire.request).ok()).unwrap_or_default();
+                exchange.failure = self.kit.missing_from(&sent).map(|name| {
+                    Failure::new(FailureKind::NotStarted, format!("the skill `{name}` did not reach the model"))
+                });
+            }
+            Ok(exchange)
+        })
+    }
+
+    fn profile(&self) -> Profile {
+        let parts = [self.version.clone(), Prompts::version()].into_iter().chain(self.gateway.unstated_address());
+        Profile { isolation: Some(Isolation::Namespaces), version: Some(parts.collect::<Vec<_>>().join(", ")) }
+    }
+}
