@@ -1,0 +1,24 @@
+# List the recipes
+default:
+    @just --list
+
+# Format the Rust and Python sources
+format:
+    cargo fmt
+    scripts/python-tool.sh ruff format
+
+# Run every linter and type checker
+lint:
+    scripts/lint.sh
+
+# Run the tests
+test:
+    cargo test
+
+# Run the shipped corpus with the built-in reviewers
+demo:
+    cargo run --release -- run
+
+# Serve a tiny real model on loopback, for examples/local-model.yaml
+local-model port="8080":
+    scripts/local-model.sh {{port}}
