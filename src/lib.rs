@@ -1,6 +1,7 @@
 //! Result-blind replay evaluation for AI code reviewers.
 
 mod agent;
+mod change;
 mod cli;
 mod clock;
 mod compare;

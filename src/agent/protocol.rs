@@ -73,13 +73,22 @@ fn paths_only<S: serde::Serializer>(files: &Tree, to: S) -> Result<S::Ok, S::Err
 
 impl Request {
     pub fn new(role: Role, packet: &Packet) -> Request {
+        Request::about(role, packet.identity(), &packet.task, &packet.files, &packet.diff)
+    }
+
+    /// A request about the same packet, with nothing that this one's role added.
+    pub fn anew(&self, role: Role) -> Request {
+        Request::about(role, self.candidate, &self.task, &self.files, &self.diff)
+    }
+
+    fn about(role: Role, candidate: Digest, task: &Arc<Task>, files: &Tree, diff: &Arc<str>) -> Request {
         Request {
             protocol: PROTOCOL,
             role,
-            candidate: packet.identity(),
-            task: Arc::clone(&packet.task),
-            files: packet.files.clone(),
-            diff: Arc::clone(&packet.diff),
+            candidate,
+            task: Arc::clone(task),
+            files: files.clone(),
+            diff: Arc::clone(diff),
             strategy: None,
             claim: None,
             rubric: None,

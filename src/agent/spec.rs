@@ -77,6 +77,16 @@ pub struct AgentSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<String>>,
 
+    /// `panel`: its explorers. The default is `agent` with each built-in strategy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explorers: Vec<Seat>,
+    /// `panel`: the agent of each explorer that names none. The default is the validator.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// `panel`: the agent that validates each material finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validator: Option<String>,
+
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     /// As the provider's SDK takes it: with `/v1` for OpenAI, without for Anthropic.
@@ -123,6 +133,19 @@ pub struct AgentSpec {
     pub probes: Option<bool>,
 }
 
+/// The built-in strategies of a panel's explorers.
+pub const STRATEGIES: [&str; 2] = ["contracts", "dataflow"];
+
+/// One explorer of a panel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Seat {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// `contracts`, `dataflow`, or a text file: in the panel's `dir` if it has one.
+    pub strategy: String,
+}
+
 impl AgentKind {
     /// The settings that this kind needs, and the further ones that it takes.
     fn settings(self) -> (&'static [&'static str], &'static [&'static str]) {
@@ -133,7 +156,7 @@ impl AgentKind {
             AgentKind::OpenaiChat | AgentKind::Openai | AgentKind::Anthropic => (&["model"], super::api::SETTINGS),
             AgentKind::ClaudeCode => (&["model"], super::cli::CLAUDE_SETTINGS),
             AgentKind::Codex => (&["model"], super::cli::CODEX_SETTINGS),
-            AgentKind::Panel => (&[], &[]),
+            AgentKind::Panel => (&["validator"], &["explorers", "agent", "dir", "rev"]),
         }
     }
 }
@@ -147,6 +170,20 @@ impl AgentSpec {
     /// Whether calling it spends money that a budget must cover.
     pub fn is_model(&self) -> bool {
         self.model.is_some() || self.provider.is_some()
+    }
+
+    /// A panel's explorers, each as its agent and strategy.
+    pub fn seats(&self) -> Vec<(&String, &str)> {
+        let Some(default) = self.agent.as_ref().or(self.validator.as_ref()) else { return Vec::new() };
+        if self.explorers.is_empty() {
+            return STRATEGIES.map(|strategy| (default, strategy)).into();
+        }
+        self.explorers.iter().map(|seat| (seat.agent.as_ref().unwrap_or(default), seat.strategy.as_str())).collect()
+    }
+
+    /// The agents that a panel calls.
+    pub fn members(&self) -> impl Iterator<Item = &String> {
+        self.seats().into_iter().map(|(agent, _)| agent).chain(&self.validator)
     }
 
     /// What is wrong with it, each with the setting to point at.
@@ -174,6 +211,14 @@ impl AgentSpec {
                 "dir",
                 "`rev` and `{dir}` need `dir`".into(),
                 "add `dir:`, the folder of the agent's own files".into(),
+            );
+        }
+        let seats = self.seats();
+        if seats.iter().enumerate().any(|(at, seat)| seats[..at].contains(seat)) {
+            refuse(
+                "explorers",
+                "two explorers have the same agent and strategy".into(),
+                "give each its own, or remove one".into(),
             );
         }
         if self.command.iter().any(|word| word.contains('\0')) {

@@ -1,6 +1,7 @@
 //! The command line: a file per command.
 
 mod check;
+mod consulting;
 mod exit;
 mod grader;
 mod init;
@@ -8,6 +9,7 @@ mod output;
 mod progress;
 mod report;
 mod resume;
+mod review;
 mod run;
 mod session;
 mod trial;
@@ -34,6 +36,7 @@ enum Command {
     Run(run::Arguments),
     Resume(resume::Arguments),
     Report(report::Arguments),
+    Review(review::Arguments),
     Grader(grader::Arguments),
 }
 
@@ -45,6 +48,7 @@ impl Command {
             Command::Run(arguments) => arguments.run(),
             Command::Resume(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
+            Command::Review(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
         }
     }

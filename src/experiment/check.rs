@@ -29,7 +29,7 @@ impl ExperimentFile {
         for (name, arm) in &experiment.arms {
             problems.extend(self.check_arm(name, arm));
         }
-        problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_callable(&["judge"], judge)));
+        problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_single(&["judge"], judge)));
         problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
         for (at, gate) in experiment.gates.iter().enumerate() {
             problems.extend(
@@ -50,6 +50,7 @@ impl ExperimentFile {
             let locate =
                 |(setting, problem): (String, Problem)| self.document.locate(&["agents", name, &setting], problem);
             problems.extend(spec.check().into_iter().map(locate));
+            problems.extend(spec.members().filter_map(|member| self.check_single(&["agents", name], member)));
         }
         problems
     }
@@ -110,7 +111,7 @@ impl ExperimentFile {
         let loop_only = replay.filter(|mode| *mode == Mode::Loop);
         for (part, agent, needed_by) in [("validator", &arm.validator, replay), ("author", &arm.author, loop_only)] {
             match (agent, needed_by) {
-                (Some(agent), _) => problems.extend(self.check_callable(&["arms", name, part], agent)),
+                (Some(agent), _) => problems.extend(self.check_single(&["arms", name, part], agent)),
                 (None, Some(mode)) => {
                     let cause = format!("arm `{name}` has no `{part}`, which mode `{}` needs", name_of(&mode));
                     problems.push(document.problem(&["arms", name], cause, format!("add `{part}: AGENT`")));
@@ -127,6 +128,19 @@ impl ExperimentFile {
             ));
         }
         problems
+    }
+
+    /// A panel only reviews, so every other part needs a single agent.
+    pub fn check_single(&self, path: &[&str], agent: &str) -> Option<Problem> {
+        let is_panel = self.experiment.agents.get(agent).is_some_and(|spec| spec.kind == AgentKind::Panel);
+        let refusal = || {
+            self.document.problem(
+                path,
+                format!("`{agent}` is a panel, which can only be a reviewer"),
+                "name a single agent",
+            )
+        };
+        is_panel.then(refusal).or_else(|| self.check_callable(path, agent))
     }
 
     pub fn check_callable(&self, path: &[&str], agent: &str) -> Option<Problem> {

@@ -144,7 +144,13 @@ impl Experiment {
         let replays = self.modes.contains(&Mode::Sequential) || self.modes.contains(&Mode::Loop);
         let validator = arm.validator.as_ref().filter(|_| replays);
         let author = arm.author.as_ref().filter(|_| self.modes.contains(&Mode::Loop));
-        [Some(&arm.reviewer), validator, author].into_iter().flatten().collect()
+        self.with_members([Some(&arm.reviewer), validator, author].into_iter().flatten())
+    }
+
+    /// These agents, and the members of any panel among them.
+    pub fn with_members<'a>(&'a self, names: impl IntoIterator<Item = &'a String>) -> BTreeSet<&'a String> {
+        let members = |name: &'a String| self.agents.get(name).into_iter().flat_map(AgentSpec::members);
+        names.into_iter().flat_map(|name| std::iter::once(name).chain(members(name))).collect()
     }
 
     /// The agents under evaluation, which must never see a key.

@@ -34,6 +34,8 @@ pub struct AttemptGrade {
     pub expected: Verdict,
     pub status: Status,
     pub review: ReviewGrade,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub panel: Option<Box<super::panel::PanelGrade>>,
 }
 
 impl AttemptGrade {
@@ -50,7 +52,7 @@ impl AttemptGrade {
                 Verdict::Blocked => (Status::Blocked(review.reason.clone()), &[][..]),
             },
         };
-        let mut grade = AttemptGrade { expected, status, review: grader.grade(snapshot, findings) };
+        let mut grade = AttemptGrade { expected, status, review: grader.grade(snapshot, findings), panel: None };
         if grade.is_unknown() {
             grade.review.defects.values_mut().for_each(|detection| *detection = Detection::Undecided);
         }

@@ -2,6 +2,7 @@
 
 pub mod attempt;
 pub mod findings;
+pub mod panel;
 pub mod repair_loop;
 pub mod sequence;
 pub mod standard;
@@ -42,7 +43,9 @@ impl Outcome {
     /// Every graded finding, with the snapshot that it was made on.
     pub fn findings(&self) -> Vec<(&str, &findings::FindingGrade)> {
         let reviews: Vec<&findings::ReviewGrade> = match self {
-            Outcome::Attempt(attempt) => vec![&attempt.review],
+            Outcome::Attempt(attempt) => {
+                std::iter::once(&attempt.review).chain(attempt.panel.iter().map(|panel| &panel.rejected)).collect()
+            }
             Outcome::Sequence(sequence) => sequence.steps.iter().map(|step| &step.review).collect(),
             // No key describes the code that an author wrote.
             Outcome::Loop(_) => Vec::new(),

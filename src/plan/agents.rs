@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::agent::spec::{AgentSpec, Definition};
+use crate::agent::spec::{AgentSpec, Definition, STRATEGIES};
 use crate::error::Problem;
 use crate::experiment::ExperimentFile;
 use crate::git::Repository;
+use crate::review::panel::strategy;
 use crate::tree::{Blob, Entry, Kind, Tree};
 
 /// The named agents, and the problems of those that could not be read. `private` must lie outside their folders.
@@ -61,7 +62,22 @@ pub fn freeze(spec: &AgentSpec, file: &ExperimentFile, private: &[&Path]) -> Res
             false => Tree::from_iter([(name, Entry { kind: Kind::File, blob: Blob::on_disk(&path)? })]),
         };
     }
-    Ok(Definition { spec, files, commit })
+    if spec.dir.is_none() && !spec.explorers.is_empty() {
+        files = strategy_files(&spec, file)?;
+    }
+    let definition = Definition { spec, files, commit };
+    strategy::explorers(&definition)?;
+    Ok(definition)
+}
+
+/// The strategy files of a panel that has no `dir`, which lie beside the experiment.
+fn strategy_files(spec: &AgentSpec, file: &ExperimentFile) -> Result<Tree, Problem> {
+    let named = spec
+        .explorers
+        .iter()
+        .map(|seat| (seat.strategy.trim_start_matches("./"), file.resolve(seat.strategy.as_ref())));
+    let present = named.filter(|(name, path)| !STRATEGIES.contains(name) && path.is_file());
+    present.map(|(name, path)| Ok((name.to_owned(), Entry { kind: Kind::File, blob: Blob::on_disk(&path)? }))).collect()
 }
 
 /// `path` with its links resolved, as far as it exists.

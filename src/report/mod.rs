@@ -2,10 +2,11 @@
 
 pub mod arms;
 pub mod calls;
+pub mod change;
 pub mod figures;
 pub mod outline;
-pub mod terminal;
 pub mod preregistration;
+pub mod terminal;
 pub mod text;
 
 use std::collections::BTreeMap;

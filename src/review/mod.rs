@@ -2,5 +2,6 @@
 
 pub mod account;
 pub mod caller;
+pub mod panel;
 pub mod probing;
 pub mod validation;

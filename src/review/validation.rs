@@ -38,8 +38,18 @@ pub async fn validate(
     packet: &Packet,
     claim: &Finding,
 ) -> Result<(Validated, Answer), Halt> {
-    let request =
-        Request { claim: Some(claim.clone()), rubric: Some(RUBRIC.to_owned()), ..Request::new(Role::Validate, packet) };
+    validate_claim(caller, step, validator, &Request::new(Role::Validate, packet), claim.clone()).await
+}
+
+/// The same, for the packet of an earlier request. Nothing else of that request is passed on.
+pub async fn validate_claim(
+    caller: &dyn Caller,
+    step: String,
+    validator: &str,
+    about: &Request,
+    claim: Finding,
+) -> Result<(Validated, Answer), Halt> {
+    let request = Request { claim: Some(claim), rubric: Some(RUBRIC.to_owned()), ..about.anew(Role::Validate) };
     let answer = caller.ask(Ask::fresh(step, validator, request)).await?;
     let validated = match &answer.reply {
         Ok(Reply::Validation(validation)) => Validated::Answered(validation.clone()),

@@ -15,6 +15,7 @@ use crate::digest::to_json;
 use crate::error::{Error, Problem};
 use crate::plan::schedule::Schedule;
 use crate::plan::{Inputs, Plan};
+use crate::review::panel::{Panels, panels_of};
 use crate::store::{Access, Store};
 use manifest::Manifest;
 
@@ -25,6 +26,7 @@ pub struct Run {
     /// Read from the store, so that nothing edited after the start can reach the run.
     pub inputs: Inputs,
     pub schedule: Schedule,
+    panels: Panels,
 }
 
 impl Run {
@@ -48,7 +50,7 @@ impl Run {
         let manifest: Manifest = store.manifest()?;
         let inputs = manifest.thaw(&store)?;
         let schedule = Schedule::of(&inputs, Path::to_owned)?;
-        Ok(Run { folder: folder.to_owned(), store, manifest, inputs, schedule })
+        Ok(Run { panels: panels_of(&inputs.agents)?, folder: folder.to_owned(), store, manifest, inputs, schedule })
     }
 
     /// What the run's agents must not be able to read.

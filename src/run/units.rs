@@ -10,6 +10,7 @@ use crate::error::Problem;
 use crate::experiment::Arm;
 use crate::grade::attempt::AttemptGrade;
 use crate::grade::findings::CaseGrader;
+use crate::grade::panel::PanelGrade;
 use crate::grade::sequence::{self, SequenceGrade};
 use crate::grade::standard::Standard;
 use crate::grade::{Cost, Graded, Outcome};
@@ -20,6 +21,8 @@ use crate::replay::ledger::Ledger;
 use crate::replay::play_back;
 use crate::replay::sequential::{Ending, Replay, Sequence, Turn};
 use crate::review::caller::{Answer, Halt};
+use crate::review::panel::Convener;
+use crate::review::panel::aggregate::Aggregate;
 use crate::review::probing::Probing;
 use crate::store::calls::{Callee, StoredCall};
 
@@ -32,7 +35,7 @@ pub struct Player<'a> {
 
 enum Played<'a> {
     /// With no answer while its call is owed.
-    Attempt(&'a str, Option<Answer>),
+    Attempt(&'a str, Option<Answer>, Option<Aggregate>),
     Sequence(Replay),
 }
 
@@ -71,12 +74,13 @@ impl<'a> Player<'a> {
 
     async fn play<'u>(&self, unit: &'u Unit, ledger: &Ledger<'_>) -> Result<Played<'u>, Problem> {
         let (arm, case) = self.parts(unit)?;
-        let caller = Probing { inner: ledger, most_batches: self.run.inputs.experiment.limits.probe_batches };
+        let probing = Probing { inner: ledger, most_batches: self.run.inputs.experiment.limits.probe_batches };
+        let caller = Convener::new(&probing, &self.run.panels, case.base.digest());
         let packet = |snapshot: &String| case.packets.get(snapshot).ok_or_else(|| self.unknown(unit));
         match &unit.work {
             Work::Attempt(snapshot) => match attempt(&caller, &arm.reviewer, packet(snapshot)?).await {
-                Ok(answer) => Ok(Played::Attempt(snapshot, Some(answer))),
-                Err(Halt::Owed) => Ok(Played::Attempt(snapshot, None)),
+                Ok(answer) => Ok(Played::Attempt(snapshot, Some(answer), caller.into_aggregates().pop())),
+                Err(Halt::Owed) => Ok(Played::Attempt(snapshot, None, None)),
                 Err(Halt::Broken(problem)) => Err(problem),
             },
             Work::Sequence => {
@@ -102,13 +106,15 @@ impl<'a> Player<'a> {
         }
         let ledger = self.ledger(&unit, None)?;
         let (seconds, outcome) = match play_back(self.play(&unit, &ledger))? {
-            Played::Attempt(snapshot, answer) => {
+            Played::Attempt(snapshot, answer, aggregate) => {
                 let reply = answer.as_ref().map(|answer| match &answer.reply {
                     Ok(Reply::Review(review)) => Ok(review),
                     other => Err(Reply::failure_of(other)),
                 });
                 let seconds = answer.as_ref().filter(|answer| answer.reply.is_ok()).map(|answer| answer.seconds);
-                (seconds, Outcome::Attempt(AttemptGrade::of(grader, snapshot, reply)))
+                let mut grade = AttemptGrade::of(grader, snapshot, reply);
+                grade.panel = aggregate.map(|aggregate| Box::new(PanelGrade::of(grader, &grade.review, aggregate)));
+                (seconds, Outcome::Attempt(grade))
             }
             Played::Sequence(replay) => {
                 let seconds = (!matches!(replay.ending, Ending::Owed | Ending::Failed(_))).then_some(replay.seconds);

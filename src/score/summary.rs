@@ -15,6 +15,7 @@ use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
 use crate::grade::Cost;
 use crate::grade::findings::Detection;
+use crate::grade::panel::PanelEffects;
 use crate::grade::sequence::{Fault, SequenceGrade, SequenceResult};
 
 /// A metric with no data is null.
@@ -34,6 +35,8 @@ pub struct ArmSummary {
     pub pairs: Pairs,
     pub sequences: Sequences,
     pub loops: Loops,
+    /// If the reviewer is a panel: what its parts did, over single and paired attempts.
+    pub panel: Option<PanelEffects>,
     /// Of all the arm's calls.
     pub cost: Cost,
     /// Seconds spent on rate limits, which latency leaves out.
@@ -230,6 +233,7 @@ impl ArmSummary {
             sequences,
             loops,
             cost: arm.cases.values().flat_map(CaseTally::all_efforts).filter_map(|effort| effort.cost).sum(),
+            panel: arm.panel.clone(),
             waited: arm.waited,
             failures: arm
                 .failures

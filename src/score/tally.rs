@@ -11,6 +11,7 @@ use crate::agent::protocol::Verdict;
 use crate::experiment::Mode;
 use crate::grade::attempt::{AttemptGrade, Status};
 use crate::grade::findings::{Detection, Grade};
+use crate::grade::panel::PanelEffects;
 use crate::grade::repair_loop::LoopResult;
 use crate::grade::sequence::SequenceResult;
 use crate::grade::{Cost, Graded, Outcome};
@@ -32,6 +33,7 @@ pub struct ArmTally {
     /// Units by the failure that ended them, with the first message of each kind.
     pub failures: BTreeMap<FailureKind, (u64, String)>,
     pub waited: f64,
+    pub panel: Option<PanelEffects>,
 }
 
 #[derive(Default)]
@@ -205,6 +207,7 @@ impl Tally {
                     .entry(snapshot.clone())
                     .or_insert_with(|| attempt.review.defects.keys().cloned().collect());
                 case.attempts.entry(snapshot.clone()).or_default().push(Attempt::of(attempt, effort));
+                attempt.panel.iter().for_each(|panel| arm.panel.get_or_insert_default().add(&panel.effects));
             }
             Outcome::Sequence(sequence) => {
                 let passed =

@@ -3,8 +3,10 @@
 mod support;
 
 mod budget;
+mod grader;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod models;
-mod grader;
+mod panel;
+mod review;
 mod single;

@@ -1,0 +1,113 @@
+//! What `review` and `verify` share: a real change, and configured agents called on it with no corpus and no run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::session::CallFlags;
+use crate::agent::spec::Definition;
+use crate::change::Change;
+use crate::error::{Error, Problem, unless};
+use crate::experiment::ExperimentFile;
+use crate::grade::Cost;
+use crate::limits::Limits;
+use crate::plan::agents::freeze_all;
+use crate::replay::crew::Crew;
+use crate::replay::ledger::Ledger;
+use crate::review::caller::Halt;
+use crate::review::panel::{Panels, panels_of};
+use crate::run::execute::Conditions;
+use crate::run::units::cost_of;
+use crate::store::Store;
+
+const UNIT: &str = "change";
+
+#[derive(clap::Args)]
+pub struct ChangeFlags {
+    /// The commit or branch that the change is against
+    #[arg(long, value_name = "REV")]
+    base: String,
+    /// The commit to assess [default: the working tree, uncommitted work included]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+    /// The repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// The file that defines the agents. It needs no corpus or arms
+    #[arg(long, value_name = "EXP", default_value = "blindrun.yaml", alias = "config")]
+    pub experiment: PathBuf,
+    #[command(flatten)]
+    calls: CallFlags,
+}
+
+/// Agents that are ready to be called on a change.
+pub struct Consultation {
+    pub change: Change,
+    pub crew: Crew,
+    pub panels: Panels,
+    pub limits: Limits,
+    store: Arc<Store>,
+}
+
+/// The named agents of `file`, with the members of any panel among them.
+pub fn configured(file: &ExperimentFile, names: &[&String]) -> Result<BTreeMap<String, Definition>, Vec<Problem>> {
+    let mut problems = file.check_agents();
+    problems.extend(names.iter().filter_map(|name| file.check_callable(&["agents"], name)));
+    let names = file.experiment.with_members(names.iter().copied());
+    problems.extend(file.check_money(names.iter().copied()));
+    let (agents, unread) = freeze_all(file, names, &[]);
+    unless([problems, unread].concat(), agents)
+}
+
+impl ChangeFlags {
+    pub fn change(&self, file: &ExperimentFile) -> Result<Change, Problem> {
+        Change::read(&self.repo, &self.base, self.head.as_deref(), &file.experiment.limits)
+    }
+
+    /// Opens `agents`, and gets consent if one is a model.
+    pub async fn open(
+        &self,
+        file: &ExperimentFile,
+        change: Change,
+        agents: &BTreeMap<String, Definition>,
+    ) -> Result<Consultation, Error> {
+        let experiment = &file.experiment;
+        let conditions = Conditions::fresh(experiment, self.calls.jobs(), Vec::new());
+        let crew =
+            conditions.open_crew(experiment, agents).await.map_err(|problems| super::check::located(file, problems))?;
+        if agents.values().any(|agent| agent.spec.is_model()) {
+            self.calls.consent("this sends the change to a model", experiment.budget_usd).await?;
+        }
+        Ok(Consultation {
+            change,
+            crew,
+            panels: panels_of(agents)?,
+            limits: experiment.limits,
+            store: Store::temporary()?,
+        })
+    }
+}
+
+impl Consultation {
+    pub fn ledger(&self) -> Result<Ledger<'_>, Problem> {
+        Ledger::open(&self.store, UNIT.to_owned(), self.limits, Some(&self.crew))
+    }
+
+    pub fn cost(&self) -> Result<Cost, Problem> {
+        self.store.calls_of(UNIT).map(|calls| cost_of(&calls))
+    }
+
+    /// The value, or why the assessment is blocked: the calls stopped early, or the change is no longer the one assessed.
+    pub fn settle<T>(&self, result: Result<T, Halt>) -> Result<Result<T, String>, Error> {
+        Ok(match result {
+            Err(Halt::Broken(problem)) => return Err(Error::Internal(problem)),
+            Err(Halt::Owed) => {
+                Err(self.crew.stop().map_or_else(|| "a call could not be made".to_owned(), ToString::to_string))
+            }
+            Ok(_) if !self.change.is_current() => {
+                Err("the candidate changed while it was being assessed, so the result is stale".to_owned())
+            }
+            Ok(value) => Ok(value),
+        })
+    }
+}

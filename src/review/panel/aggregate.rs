@@ -1,0 +1,138 @@
+//! The record of one sitting of a panel.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::strategy::Explorer;
+use crate::agent::call::Failure;
+use crate::agent::protocol::{CriterionResult, CriterionStatus, Finding, ValidationOutcome, Verdict};
+use crate::agent::reply::Reply;
+use crate::digest::Digest;
+use crate::review::caller::Answer;
+use crate::review::validation::Validated;
+use crate::sandbox::Isolation;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Aggregate {
+    /// The version of the agent protocol.
+    pub contract: u32,
+    pub candidate: Digest,
+    pub base: Digest,
+    pub explorers: Vec<ExplorerRecord>,
+    pub validator: String,
+    /// Every finding after merging, rejected ones among them.
+    pub candidates: Vec<Candidate>,
+    /// The confirmed findings, and the remarks that block nothing.
+    pub findings: Vec<Finding>,
+    pub verdict: Verdict,
+    pub blocked_because: Vec<String>,
+}
+
+/// What kept an agent from everything but its packet, from weakest to strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Confinement {
+    None,
+    Landlock,
+    Namespaces,
+    /// It is no program, and was handed the packet and nothing else.
+    PacketOnly,
+}
+
+impl From<Option<Isolation>> for Confinement {
+    fn from(isolation: Option<Isolation>) -> Confinement {
+        match isolation {
+            Some(Isolation::None) => Confinement::None,
+            Some(Isolation::Landlock) => Confinement::Landlock,
+            Some(Isolation::Namespaces) => Confinement::Namespaces,
+            None => Confinement::PacketOnly,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExplorerRecord {
+    pub name: String,
+    pub agent: String,
+    pub strategy: String,
+    pub isolation: Confinement,
+    /// None in a follow-up, or if it failed.
+    pub verdict: Option<Verdict>,
+    pub failure: Option<Failure>,
+    /// The confirmed findings that no other explorer raised.
+    pub unique: Vec<String>,
+}
+
+impl ExplorerRecord {
+    pub(super) fn of(explorer: &Explorer, answer: &Answer, candidates: &[Candidate]) -> ExplorerRecord {
+        let is_unique = |candidate: &&Candidate| {
+            candidate.is_confirmed() && candidate.sources.iter().all(|source| source.explorer == explorer.name)
+        };
+        ExplorerRecord {
+            name: explorer.name.clone(),
+            agent: explorer.agent.clone(),
+            strategy: explorer.strategy.clone(),
+            isolation: answer.isolation.into(),
+            verdict: if let Ok(Reply::Review(review)) = &answer.reply { Some(review.verdict) } else { None },
+            failure: answer.reply.as_ref().err().cloned(),
+            unique: candidates.iter().filter(is_unique).map(|candidate| candidate.finding.id.clone()).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Candidate {
+    /// The fullest of its sources, under the panel's own ID.
+    pub finding: Finding,
+    pub sources: Vec<Source>,
+    /// Why each source after the first was taken to be the same defect.
+    pub merges: Vec<String>,
+    /// None if it blocks nothing, or the panel was blocked before validating.
+    pub validation: Option<Validated>,
+    pub validator_isolation: Option<Confinement>,
+}
+
+/// A finding as one explorer gave it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    pub explorer: String,
+    pub finding: Finding,
+}
+
+impl Candidate {
+    pub fn outcome(&self) -> Option<ValidationOutcome> {
+        self.validation.as_ref()?.outcome()
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.outcome() == Some(ValidationOutcome::Confirmed)
+    }
+
+    /// Whether it is among the panel's findings.
+    pub fn stands(&self) -> bool {
+        self.is_confirmed() || !self.finding.blocking
+    }
+}
+
+/// What the explorers say of each criterion. A failure counts only beside a confirmed finding; doubt is never `met`.
+pub(super) fn criteria(answers: &[Answer], has_confirmed: bool) -> Vec<CriterionResult> {
+    let said = answers.iter().flat_map(|answer| match &answer.reply {
+        Ok(Reply::Review(review)) => review.criteria.as_slice(),
+        Ok(Reply::Assessment(assessment)) => assessment.criteria.as_slice(),
+        _ => &[],
+    });
+    let rank = |said: &CriterionResult| match said.status {
+        CriterionStatus::Failed => 0,
+        CriterionStatus::Met if !said.evidence.trim().is_empty() => 1,
+        _ => 2,
+    };
+    let mut criteria: Vec<CriterionResult> = said.cloned().collect();
+    criteria.sort_by(|a, b| (&a.id, rank(a), &a.evidence).cmp(&(&b.id, rank(b), &b.evidence)));
+    criteria.dedup_by(|later, first| later.id == first.id);
+    for criterion in
+        criteria.iter_mut().filter(|criterion| criterion.status == CriterionStatus::Failed && !has_confirmed)
+    {
+        criterion.status = CriterionStatus::Unsupported;
+    }
+    criteria
+}

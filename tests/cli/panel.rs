@@ -1,0 +1,213 @@
+//! The panel: explorers, merging, validation, and every cause that blocks it.
+
+use crate::support::*;
+
+const PANEL: &str = "two: {kind: panel, explorers: [{agent: left, strategy: contracts}, {agent: right, strategy: dataflow}], validator: judge}";
+const ARM: &str = "modes: [paired]\narms: {x: {reviewer: two}}";
+
+/// Explorers that say this of the defective snapshot and nothing of the fixed one.
+fn panel(left: Value, right: Value, validator: Value, settings: &str) -> Project {
+    let project = Project::new();
+    let explorer = |name, reply| project.scripted(name, &[("review.one", reply), ("review", review(&[]))]);
+    let agents =
+        [explorer("left", left), explorer("right", right), project.scripted("judge", &[("validate", validator)])];
+    project.experiment(&[&agents[0], &agents[1], &agents[2], PANEL], &format!("{ARM}\n{settings}"));
+    project
+}
+
+/// The result of `review` on a change that is the defective snapshot.
+fn reviewed(project: &Project, agent: &str) -> Outcome {
+    if !project.path("repo").exists() {
+        project.write("repo/state", "zero\n");
+        for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Start"]] {
+            project.git(&[&["-C", "repo"], arguments].concat());
+        }
+        project.write("repo/state", "one\n");
+    }
+    project.blindrun(&format!("review --agent {agent} --base HEAD --repo repo --json --yes"))
+}
+
+fn at_one_line(texts: &[&str]) -> Value {
+    let mut reply = review(texts);
+    for finding in reply["findings"].as_array_mut().unwrap() {
+        (finding["file"], finding["line"]) = (json!("refund.py"), json!(2));
+    }
+    reply
+}
+
+fn many(count: usize) -> Value {
+    let texts: Vec<String> = (0..count).map(|n| format!("Fault{n} breaks part{n}.")).collect();
+    review(&texts.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_defect_that_one_explorer_found_requires_changes() {
+    let project = panel(review(&[]), review(&[HIT]), validation("confirmed"), "");
+    let arm = &project.run(0)["arms"]["x"];
+    let explorers =
+        json!({"contracts": {"unique_defects": 0}, "dataflow": {"unique_findings": 1, "unique_defects": 1}});
+    assert_holds(
+        arm,
+        json!({"verdicts": {"changes_required": 1, "clean": 1}, "pairs": {"passed": 1}, "cost": {"calls": 5}, "panel": {"explorers": explorers}}),
+    );
+}
+
+#[test]
+fn two_wordings_of_one_defect_are_one_finding_with_both_sources() {
+    let other = "Customers get too small a refund because the shipping fee is subtracted twice.";
+    let result = reviewed(&panel(at_one_line(&[HIT]), at_one_line(&[other]), validation("confirmed"), ""), "two")
+        .exits(1)
+        .json();
+    assert_eq!(result["findings"].as_array().unwrap().len(), 1);
+    let candidate = &result["panel"]["candidates"][0];
+    assert_eq!(
+        (&candidate["sources"][0]["explorer"], &candidate["sources"][1]["explorer"]),
+        (&json!("contracts"), &json!("dataflow"))
+    );
+    assert!(candidate["merges"][0].as_str().unwrap().contains("the same place"));
+}
+
+#[test]
+fn two_defects_on_one_line_stay_two() {
+    let other = "A fee larger than the total makes the refund negative, which charges the customer.";
+    let result = reviewed(&panel(at_one_line(&[HIT]), at_one_line(&[other]), validation("confirmed"), ""), "two")
+        .exits(1)
+        .json();
+    assert_eq!(result["findings"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_rejected_candidate_stays_in_telemetry_and_never_reaches_the_verdict() {
+    let project = panel(review(&[UNLISTED]), review(&[HIT]), validation("rejected"), "");
+    project.append("corpus/refund/key.yaml", "exhaustive: true\n");
+    let result = reviewed(&project, "two").exits(0).json();
+    assert_eq!((&result["findings"], result["panel"]["candidates"].as_array().unwrap().len()), (&json!([]), 2));
+    let expected = json!({"verdicts": {"clean": 2}, "panel": {"false_positives_removed": 1, "true_findings_lost": 1}});
+    assert_holds(&project.run(0)["arms"]["x"], expected);
+}
+
+#[test]
+fn twelve_candidates_pass_and_thirteen_block_without_being_cut() {
+    let twelve = reviewed(&panel(many(12), review(&[]), validation("confirmed"), ""), "two").exits(1).json();
+    assert_eq!(twelve["findings"].as_array().unwrap().len(), 12);
+    let thirteen = reviewed(&panel(many(13), review(&[]), validation("confirmed"), ""), "two").exits(4).json();
+    let reason = thirteen["reason"].as_str().unwrap();
+    assert!(reason.contains("13 material candidates") && reason.contains("split"), "{reason}");
+    assert_eq!(
+        (thirteen["panel"]["candidates"].as_array().unwrap().len(), &thirteen["cost"]["calls"]),
+        (13, &json!(2))
+    );
+}
+
+#[test]
+fn each_blocking_cause_blocks() {
+    let (hit, confirmed) = (review(&[HIT]), validation("confirmed"));
+    let causes = [
+        (json!("not a review"), confirmed.clone(), "", "explorer `dataflow` failed"),
+        (json!({"verdict": "blocked", "findings": []}), confirmed.clone(), "", "explorer `dataflow` was blocked"),
+        (json!({"verdict": "clean", "findings": [], "candidate": "another"}), confirmed.clone(), "", "stale"),
+        (review(&[]), confirmed, "isolation: none", "without isolation"),
+        (review(&[]), validation("blocked"), "", "validation of F1 was blocked"),
+        (review(&[]), json!({"outcome": "confirmed", "evidence": "trust me"}), "", "validation of F1 failed"),
+    ];
+    for (right, validator, settings, reason) in causes {
+        let project = panel(hit.clone(), right, validator, settings);
+        let result = reviewed(&project, "two").exits(4).json();
+        assert!(result["reason"].as_str().unwrap().contains(reason), "{result}");
+        assert_eq!(bounds(&project.run(0)["arms"]["x"]["metrics"]["recall"]), (0.0, 1.0), "{reason}");
+    }
+}
+
+#[test]
+fn the_order_of_explorers_never_changes_the_result() {
+    let texts =
+        [HIT, UNLISTED, TOLERATED, "The shipping fee is subtracted twice, so customers are refunded too little."];
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..4 {
+        let project = Project::empty();
+        let mut agents = vec![project.scripted("judge", &[("validate", validation("confirmed"))])];
+        project.write("own.md", "Read it backwards.");
+        let mut seats = Vec::new();
+        for (name, strategy) in [("p", "contracts"), ("q", "dataflow"), ("r", "own.md")] {
+            let said: Vec<&str> = texts.into_iter().filter(|_| random.bool()).collect();
+            agents.push(project.scripted(name, &[("review", review(&said))]));
+            seats.push(format!("{{agent: {name}, strategy: {strategy}}}"));
+        }
+        for name in ["one", "other"] {
+            agents.push(format!("{name}: {{kind: panel, validator: judge, explorers: [{}]}}", seats.join(", ")));
+            seats.rotate_left(random.usize(1..3));
+        }
+        project.experiment(&agents.iter().map(String::as_str).collect::<Vec<_>>(), "");
+        let (one, other) = (reviewed(&project, "one").json(), reviewed(&project, "other").json());
+        assert_eq!(one["panel"]["explorers"].as_array().unwrap().len(), 3);
+        assert_eq!(one["panel"], other["panel"]);
+    }
+}
+
+#[test]
+fn no_member_is_shown_what_another_said_or_who_found_a_claim() {
+    let project = panel(review(&[UNLISTED]), review(&[HIT]), validation("confirmed"), "");
+    project.run(0);
+    let calls = project.calls("run");
+    assert_eq!(calls.len(), 6);
+    for call in calls {
+        let request = call["request"].to_string();
+        let claims = [HIT, UNLISTED].iter().filter(|text| request.contains(**text)).count();
+        let strategies = ["contracts", "dataflow"].iter().filter(|name| request.contains(**name)).count();
+        assert_eq!((claims, strategies), if call["role"] == "validate" { (1, 0) } else { (0, 1) }, "{request}");
+    }
+}
+
+#[test]
+fn retry_failed_makes_only_the_failed_members_call_again() {
+    let project = panel(review(&[HIT]), review(&[]), validation("confirmed"), "");
+    let flaky = project.agent("right", &format!("[ \"$READY\" = yes ] && {}", printing(&review(&[]).to_string())));
+    let experiment = project.read("blindrun.yaml");
+    project
+        .write("blindrun.yaml", &experiment.replace(&flaky, &flaky.replace("simulated:", "env: [READY], simulated:")));
+    let first = Outcome::of(project.command("run --out run --json").env("READY", "no")).exits(0).json();
+    assert_holds(&first["arms"]["x"], json!({"attempts": {"blocked": 2}, "cost": {"calls": 4}}));
+    let second = Outcome::of(project.command("resume run --retry-failed --json").env("READY", "yes")).exits(0).json();
+    assert_holds(
+        &second["arms"]["x"],
+        json!({"attempts": {"blocked": 0}, "pairs": {"passed": 1}, "cost": {"calls": 7}}),
+    );
+}
+
+#[test]
+fn a_panel_follows_its_finding_through_a_sequence() {
+    let project = Project::new();
+    let found = json!({"verdict": "changes_required", "findings": [{"id": "mine-9", "text": HIT}]});
+    let turns = [
+        ("review", found),
+        ("follow_up.two", follow_up(&[("mine-9", "open")])),
+        ("follow_up", follow_up(&[("mine-9", "closed")])),
+    ];
+    let (left, right) = (
+        project.scripted("left", &turns),
+        project.scripted("right", &[("review", review(&[])), ("follow_up", follow_up(&[]))]),
+    );
+    let validator = project.scripted("judge", &[("validate", validation("confirmed"))]);
+    project.experiment(
+        &[&left, &right, &validator, PANEL],
+        "modes: [sequential]\narms: {x: {reviewer: two, validator: judge}}",
+    );
+    assert_holds(&project.run(0)["arms"]["x"]["sequences"], json!({"passed": 1, "rounds": 2, "lost_ids": 0}));
+    let to_right: Vec<Value> = project.calls("run").into_iter().filter(|call| call["agent"] == "right").collect();
+    assert_eq!(to_right.len(), 3);
+    assert!(to_right.iter().all(|call| !call["request"].to_string().contains(HIT)));
+}
+
+#[test]
+fn a_panel_that_cannot_work_is_rejected() {
+    let project = Project::new();
+    let agents = [
+        "r: {kind: builtin}",
+        "two: {kind: panel, validator: two, explorers: [{agent: r, strategy: dataflo}, {agent: nobody, strategy: contracts}]}",
+    ];
+    project.experiment(&agents, ARM).blindrun("check").rejects(&[
+        "no strategy `dataflo`",
+        "no agent `nobody`",
+        "`two` is a panel",
+    ]);
+}
