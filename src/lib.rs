@@ -1,5 +1,6 @@
 //! Result-blind replay evaluation for AI code reviewers.
 
+mod adjudication;
 mod agent;
 mod change;
 mod cli;
@@ -14,6 +15,7 @@ mod gateway;
 mod git;
 mod grade;
 mod input;
+mod judge;
 mod limits;
 mod matcher;
 mod money;
@@ -33,6 +35,7 @@ mod stage;
 mod starter;
 mod stats;
 mod store;
+mod table;
 mod text;
 mod tree;
 mod yaml;

@@ -13,6 +13,7 @@ use crate::agent::Profile;
 use crate::corpus::oracle;
 use crate::error::{Error, Problem, unless};
 use crate::experiment::ExperimentFile;
+use crate::grade::soundness;
 use crate::names::name_of;
 use crate::plan::Plan;
 use crate::plan::schedule::NotApplicable;
@@ -71,6 +72,7 @@ impl Arguments {
         findings.cases = plan.inputs.cases.len();
         findings.snapshots = plan.inputs.cases.values().map(|case| case.packets.len()).sum();
         findings.not_applicable = plan.schedule.not_applicable.clone();
+        findings.warnings.extend(soundness::warnings(&plan.inputs.grader, &plan.inputs.cases)?);
         let crew = plan.open_crew(&out, 1).await.map_err(|problems| located(&file, problems))?;
         findings.agents = crew.profiles();
         if self.oracles {

@@ -1,5 +1,6 @@
 //! The command line: a file per command.
 
+mod adjudicate;
 mod check;
 mod consulting;
 mod exit;
@@ -7,6 +8,7 @@ mod grader;
 mod init;
 mod output;
 mod progress;
+mod regrade;
 mod report;
 mod resume;
 mod review;
@@ -35,6 +37,8 @@ enum Command {
     Check(check::Arguments),
     Run(run::Arguments),
     Resume(resume::Arguments),
+    Regrade(regrade::Arguments),
+    Adjudicate(adjudicate::Arguments),
     Report(report::Arguments),
     Review(review::Arguments),
     Grader(grader::Arguments),
@@ -46,6 +50,8 @@ impl Command {
             Command::Init(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(),
             Command::Run(arguments) => arguments.run(),
+            Command::Regrade(arguments) => arguments.run(),
+            Command::Adjudicate(arguments) => arguments.run(),
             Command::Resume(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),

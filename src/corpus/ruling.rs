@@ -26,6 +26,9 @@ pub struct Ruling {
     /// The defects that it states; for `new_defect`, the ID of the new one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub defects: Vec<String>,
+    /// The defects that the key had then. It says nothing of any that came later. The default is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub considered: Option<Vec<String>>,
     pub by: String,
     pub at: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -47,15 +50,60 @@ pub enum Decision {
     Withdrawn,
 }
 
+impl Decision {
+    /// Whether it is about the code, which differs between snapshots, rather than about the finding's words.
+    pub fn depends_on_snapshot(self) -> bool {
+        matches!(self, Decision::False | Decision::NewDefect)
+    }
+}
+
 /// What tells one ruled finding of a case from another.
 pub type Subject = (String, Option<String>);
 
+/// The text is all that the finding says, so that a ruling never covers words that the person did not see.
 pub fn subject_of(finding: &Finding) -> Subject {
-    (finding.text.clone(), finding.file.clone())
+    let parts = [("Contract", &finding.contract), ("Trigger", &finding.trigger), ("Consequence", &finding.consequence)];
+    let parts = parts.into_iter().filter_map(|(name, part)| Some(format!("\n{name}: {}", part.as_ref()?)));
+    (std::iter::once(finding.text.clone()).chain(parts).collect(), finding.file.clone())
 }
 
 impl Ruling {
     pub fn subject(&self) -> Subject {
         (self.text.clone(), self.file.clone())
+    }
+
+    pub fn speaks_of(&self, snapshot: &str) -> bool {
+        !self.decision.depends_on_snapshot() || self.snapshots.iter().any(|seen| seen == snapshot)
+    }
+
+    pub fn considers(&self, defect: &String) -> bool {
+        self.defects.contains(defect) || self.considered.as_ref().is_none_or(|ids| ids.contains(defect))
+    }
+
+    fn decides_like(&self, other: &Ruling) -> bool {
+        (self.decision, &self.defects) == (other.decision, &other.defects)
+    }
+
+    /// Whether `other`, on the same subject, would add nothing to this.
+    pub fn covers(&self, other: &Ruling) -> bool {
+        self.decides_like(other)
+            && (other.note.is_empty() || other.note == self.note)
+            && other.considered.iter().flatten().all(|id| self.considers(id))
+            && other.snapshots.iter().all(|snapshot| self.speaks_of(snapshot))
+    }
+
+    /// Whether this and `other`, on the same subject, cannot both stand whole.
+    pub fn contradicts(&self, other: &Ruling) -> bool {
+        let overlaps = !other.decision.depends_on_snapshot() || other.snapshots.iter().any(|name| self.speaks_of(name));
+        overlaps && !self.decides_like(other)
+    }
+
+    /// What is left of this once `later` is made on the same subject.
+    pub fn after(mut self, later: &Ruling) -> Option<Ruling> {
+        if !self.contradicts(later) {
+            return Some(self);
+        }
+        self.snapshots.retain(|snapshot| !later.speaks_of(snapshot));
+        (self.decision.depends_on_snapshot() && !self.snapshots.is_empty()).then_some(self)
     }
 }

@@ -5,16 +5,19 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::standard::{RuledKey, Standard, question};
-use crate::agent::protocol::Finding;
+use super::standard::{RuledKey, Standard, expected_of, question};
+use crate::agent::protocol::{Finding, JudgeDecision};
 use crate::corpus::Case;
 use crate::corpus::key::Expectation;
 use crate::corpus::ruling::{self, Ruling, subject_of};
 use crate::error::Problem;
 use crate::matcher::{Decision, Match, Matcher, Target};
+use crate::names::name_of;
 
 /// The most file text that the matcher is given for telling echoes, beside the diffs.
 const MOST_SHOWN_BYTES: u64 = 16 << 20;
+/// The store keeps all of a judge's reason; a grade keeps this many characters.
+const LONGEST_REASON: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -106,7 +109,7 @@ impl<'a> CaseGrader<'a> {
             files: defect.files.clone(),
             symbols: defect.symbols.clone(),
             accepted: texts(&|ruling| ruling.defects.contains(id)),
-            rejected: texts(&|ruling| !ruling.defects.contains(id)),
+            rejected: texts(&|ruling| ruling.considers(id) && !ruling.defects.contains(id)),
         });
         let remarks =
             ruled.key.tolerated.iter().map(|remark| Target { wordings: vec![remark.clone()], ..Target::default() });
@@ -162,35 +165,57 @@ impl<'a> CaseGrader<'a> {
         };
         let (mut is_tolerated, mut is_ruled_false) = (false, false);
         let rulings = if self.ruled.rulings.is_empty() { None } else { self.ruled.rulings.get(&subject_of(finding)) };
-        if let Some((rulings, last)) = rulings.and_then(|rulings| Some((rulings, rulings.last()?))) {
+        let ruling = rulings.and_then(|all| all.iter().rfind(|ruling| ruling.speaks_of(snapshot)).or(all.last()));
+        if let Some(last) = ruling {
             graded.decided_by = Decider::Ruling;
             graded.evidence = format!("ruled by {} at {}. {}", last.by, last.at, last.note).trim_end().to_owned();
             graded.defects = last.defects.iter().filter(|id| key.defects.contains_key(*id)).cloned().collect();
             is_tolerated = last.decision == ruling::Decision::Tolerated;
-            is_ruled_false = last.decision == ruling::Decision::False
-                && rulings.iter().any(|ruling| ruling.snapshots.iter().any(|seen| seen == snapshot));
+            is_ruled_false = last.decision == ruling::Decision::False && last.speaks_of(snapshot);
+            // A defect that the key gained afterwards is an open question again, unless the matcher rules it out.
+            for (id, found) in key.defects.keys().zip(&matches).filter(|(id, _)| !last.considers(id)) {
+                match (found.decision, last.decision) {
+                    (Decision::No, _) => {}
+                    (Decision::Yes, ruling::Decision::NoMatch | ruling::Decision::Match) => {
+                        graded.defects.push(id.clone())
+                    }
+                    _ => graded.candidates.push(id.clone()),
+                }
+            }
         } else {
-            let mut settle = |expected: &str, found: &Match| {
+            let mut reasons = Vec::new();
+            let mut settle = |expected: &dyn Fn() -> String, found: &Match| {
                 let is_open = found.decision == Decision::Unsure && !self.standard.judged.is_empty();
-                let judged =
-                    is_open.then(|| self.standard.judged.get(&question(self.case, expected, finding))).flatten();
-                let Some(states_it) = judged else { return found.decision };
-                graded.decided_by = Decider::Judge;
-                if *states_it { Decision::Yes } else { Decision::No }
+                let judged = is_open.then(|| self.standard.judged.get(&question(self.case, &expected(), finding)));
+                let Some(judgement) = judged.flatten() else { return found.decision };
+                reasons.push(format!(
+                    "the judge said {}. {:.LONGEST_REASON$}",
+                    name_of(&judgement.decision),
+                    judgement.reason
+                ));
+                match judgement.decision {
+                    JudgeDecision::Yes => Decision::Yes,
+                    JudgeDecision::No => Decision::No,
+                    JudgeDecision::Unsure => Decision::Unsure,
+                }
             };
             for ((id, defect), found) in key.defects.iter().zip(&matches) {
-                match settle(&defect.description, found) {
+                match settle(&|| expected_of(defect), found) {
                     Decision::Yes => graded.defects.push(id.clone()),
                     Decision::Unsure => graded.candidates.push(id.clone()),
                     Decision::No => {}
                 }
             }
             for (at, (remark, found)) in key.tolerated.iter().zip(matches.iter().skip(key.defects.len())).enumerate() {
-                match settle(remark, found) {
+                match settle(&|| remark.clone(), found) {
                     Decision::Yes => is_tolerated = true,
                     Decision::Unsure => graded.remarks.push(at),
                     Decision::No => {}
                 }
+            }
+            if !reasons.is_empty() {
+                graded.decided_by = Decider::Judge;
+                graded.evidence = reasons.join("\n").trim_end().to_owned();
             }
         }
         (graded.grade, graded.is_false) = self.classify(snapshot, &graded, is_tolerated, is_ruled_false);

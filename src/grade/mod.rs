@@ -1,10 +1,12 @@
 //! From stored replies to grades. Pure: the same calls, key, grader, judge replies and rulings give the same grades.
 
 pub mod attempt;
+pub mod change;
 pub mod findings;
 pub mod panel;
 pub mod repair_loop;
 pub mod sequence;
+pub mod soundness;
 pub mod standard;
 
 use std::collections::BTreeSet;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::protocol::Finding;
+use crate::agent::protocol::{Finding, Judgement};
 use crate::corpus::Case;
 use crate::corpus::key::{Defect, Key};
 use crate::corpus::ruling::{Decision, Ruling, Subject};
@@ -36,16 +36,26 @@ pub struct Standard {
     /// Rulings made on the run itself, each with its case, oldest first.
     pub rulings: Vec<(String, Ruling)>,
     /// Whether a finding states a defect, by [`question`], where a judge has said.
-    pub judged: HashMap<Digest, bool>,
+    pub judged: HashMap<Digest, Judgement>,
 }
 
 /// The identity of "does this finding state this?", whichever arm or repeat raised it.
 pub fn question(case: &str, expected: &str, finding: &Finding) -> Digest {
-    Digest::of_json(&(
-        case,
-        expected,
-        Finding { id: String::new(), blocking: true, caused_by: None, ..finding.clone() },
-    ))
+    Digest::of_json(&(case, expected, anonymous(finding)))
+}
+
+/// A finding without what could tell its author, or has no bearing on what it says.
+pub fn anonymous(finding: &Finding) -> Finding {
+    Finding { id: "claim".to_owned(), blocking: true, severity: None, caused_by: None, ..finding.clone() }
+}
+
+/// A defect as a judge is told it.
+pub fn expected_of(defect: &Defect) -> String {
+    let mut lines = vec![defect.description.clone()];
+    lines.extend(defect.also.iter().map(|wording| format!("In other words: {wording}")));
+    let places = [&defect.files[..], &defect.symbols].concat();
+    lines.extend((!places.is_empty()).then(|| format!("Where: {}", places.join(", "))));
+    lines.join("\n")
 }
 
 /// A case's key as rulings have left it.
@@ -74,8 +84,7 @@ impl Standard {
         let mut rulings: BTreeMap<Subject, Vec<Ruling>> = BTreeMap::new();
         for ruling in answers.precedents.iter().chain(own) {
             let standing = rulings.entry(ruling.subject()).or_default();
-            // The same decision on further snapshots adds to the earlier one; any other replaces it.
-            standing.retain(|earlier| (earlier.decision, &earlier.defects) == (ruling.decision, &ruling.defects));
+            *standing = standing.drain(..).filter_map(|earlier| earlier.after(ruling)).collect();
             standing.extend((ruling.decision != Decision::Withdrawn).then(|| ruling.clone()));
         }
         let (mut key, mut accepted) = (answers.key.clone(), BTreeSet::new());

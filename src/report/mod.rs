@@ -17,10 +17,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::call::Failure;
 use crate::agent::spec::AgentKind;
+use crate::corpus::ruling::{Decision, Ruling};
 use crate::digest::Digest;
 use crate::error::Problem;
 use crate::experiment::{IsolationChoice, Mode};
+use crate::grade::change::Change;
 use crate::grade::standard::Standard;
+use crate::judge::JudgeReport;
 use crate::plan::schedule::NotApplicable;
 use crate::run::Run;
 use crate::run::grading::Occasion;
@@ -48,7 +51,14 @@ pub struct Report {
     pub isolation: RunIsolation,
     /// Whether any agent was scripted.
     pub simulated: bool,
+    /// Whether `regrade` was used, or a person has added a defect to a key.
     pub regraded: bool,
+    /// The grades that the last `regrade` changed, and those that the last import of rulings did.
+    pub changed_by_regrade: Vec<Change>,
+    pub changed_by_rulings: Vec<Change>,
+    /// The rulings made on this run, oldest first.
+    pub rulings: Vec<CaseRuling>,
+    pub judge: Option<JudgeReport>,
     /// Attempts and replays that still owe a call, and that a failed call ended.
     pub owed: u64,
     pub failed: u64,
@@ -108,6 +118,12 @@ pub struct AgentReport {
     pub simulated: bool,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CaseRuling {
+    pub case: String,
+    pub ruling: Ruling,
+}
+
 impl Report {
     pub fn of(run: &Run) -> Result<Report, Problem> {
         Report::from_tally(run, &run.standard()?, &run.tally()?)
@@ -153,7 +169,12 @@ impl Report {
             ineligible_because,
             isolation,
             simulated,
-            regraded: sets.iter().any(|(_, head)| head.occasion == Occasion::Regrade),
+            regraded: sets.iter().any(|(_, head)| head.occasion == Occasion::Regrade)
+                || standard.rulings.iter().any(|(_, ruling)| ruling.decision == Decision::NewDefect),
+            changed_by_regrade: run.changes_by(Occasion::Regrade)?,
+            changed_by_rulings: run.changes_by(Occasion::Rulings)?,
+            rulings: standard.rulings.iter().cloned().map(|(case, ruling)| CaseRuling { case, ruling }).collect(),
+            judge: run.judge_report(standard)?,
             owed,
             failed,
             grader: same_profile.map_or_else(|| standard.grader.identity(), |head| head.grader),

@@ -12,7 +12,8 @@ use super::units::Player;
 use crate::agent::Runtime;
 use crate::agent::spec::Definition;
 use crate::error::{Error, Problem};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Mode};
+use crate::grade::standard::Standard;
 use crate::money::Budget;
 use crate::plan::Plan;
 use crate::provider::Providers;
@@ -101,10 +102,35 @@ impl Run {
         self.check_profiles(&crew.profiles()).map(|()| crew)
     }
 
-    /// Makes every call that is owed, and then grades. Dropping the future stops it, and loses no finished call.
+    /// Makes every call that is owed, asks the judge, and grades. Dropping the future stops it, and loses no finished call.
     pub async fn execute(&self, crew: &Crew, watch: &dyn Fn(Progress)) -> Result<(), Error> {
-        let standard = self.standard()?;
-        let player = Player::new(self, &standard);
+        let mut standard = self.standard()?;
+        let mut progress = self.make_calls(&standard, crew, watch).await?;
+        loop {
+            let judging = |done, total| {
+                let (done, total) = (progress.done + done, progress.total + total);
+                watch(Progress { done, total, failed_calls: crew.failed_calls(), usd: crew.budget.spent() })
+            };
+            let judged = standard.judged.len();
+            self.consult_judge(&mut standard, crew, &judging).await.map_err(Error::Internal)?;
+            // An answer can let a replay go on that had stopped. Failed calls have had their one retry.
+            if standard.judged.len() == judged
+                || crew.retries_failed
+                || !self.inputs.experiment.modes.contains(&Mode::Sequential)
+            {
+                break;
+            }
+            progress = self.make_calls(&standard, crew, watch).await?;
+        }
+        let stop = crew.stop().cloned();
+        if self.current_grade_set()?.is_none_or(|(_, head)| head.stop != stop) {
+            self.record_grades(&standard, Occasion::Calls, stop).map_err(Error::Internal)?;
+        }
+        Ok(())
+    }
+
+    async fn make_calls(&self, standard: &Standard, crew: &Crew, watch: &dyn Fn(Progress)) -> Result<Progress, Error> {
+        let player = Player::new(self, standard);
         let mut progress =
             Progress { total: self.schedule.called_units(), usd: crew.budget.spent(), ..Progress::default() };
         watch(progress);
@@ -125,10 +151,6 @@ impl Run {
             // Built-in agents never wait, and an interrupt must still be heard.
             tokio::task::consume_budget().await;
         }
-        let stop = crew.stop().cloned();
-        if self.current_grade_set()?.is_none_or(|(_, head)| head.stop != stop) {
-            self.record_grades(&standard, Occasion::Calls, stop).map_err(Error::Internal)?;
-        }
-        Ok(())
+        Ok(progress)
     }
 }

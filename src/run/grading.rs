@@ -65,9 +65,11 @@ impl Run {
         self.standard_of(profile, answers)
     }
 
-    /// Another grader or other keys, with this run's rulings.
+    /// Another grader or other keys, with this run's rulings and what its judge has said.
     pub fn standard_of(&self, profile: String, answers: BTreeMap<String, Answers>) -> Result<Standard, Problem> {
-        Ok(Standard { rulings: self.store.rulings()?, ..Standard::new(profile, answers)? })
+        let standard = Standard::new(profile, answers)?;
+        let judged = self.transcript(standard.grader.rubric())?.decided();
+        Ok(Standard { rulings: self.store.rulings()?, judged, ..standard })
     }
 
     /// Grades every unit under `standard`, in order, and stores nothing. `digest` runs in parallel, and `take` gets its results.
@@ -107,6 +109,19 @@ impl Run {
         let set = self.store.begin_grade_set(&head)?;
         self.grade_with(standard, |graded| to_json(&graded), |grades| set.add(grades))?;
         set.finish()
+    }
+
+    /// Stores the grades as they stand, unless the latest set already holds them.
+    pub fn keep_grades(&self) -> Result<(), Problem> {
+        if self.current_grade_set()?.is_some() {
+            return Ok(());
+        }
+        let calls = self.store.call_count()?;
+        let (occasion, stop) = match self.grade_sets()?.pop().filter(|(_, head)| head.calls == calls) {
+            Some((_, head)) => (Occasion::Rulings, head.stop),
+            None => (Occasion::Calls, None),
+        };
+        self.record_grades(&self.standard()?, occasion, stop).map(drop)
     }
 
     /// The latest set, unless calls or rulings have come since.

@@ -2,7 +2,9 @@
 
 pub mod execute;
 pub mod grading;
+mod judging;
 pub mod manifest;
+mod regrading;
 mod spend;
 pub mod units;
 

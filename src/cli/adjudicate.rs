@@ -1,0 +1,117 @@
+//! `blindrun adjudicate`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::exit::Exit;
+use super::output::{note, print_json, say};
+use super::report::conclude;
+use crate::adjudication::{self, Scope, precedents, sheet};
+use crate::error::{Error, Problem};
+use crate::run::Run;
+use crate::store::Access;
+
+const AFTER_HELP: &str = "Rulings, for the sheet's `ruling` column:
+  match       it states the defect named under `defect`, whether or not this snapshot has it
+  no_match    it states none of the key's defects; whether it is true is left open
+  false       it is untrue
+  tolerated   it earns neither credit nor blame
+  new_defect  it is a real defect that the key lacks; name it under `defect`
+  withdrawn   take back an earlier ruling
+
+Example:
+  blindrun adjudicate reports/first --export queue.csv
+  blindrun adjudicate reports/first --import queue.csv --save";
+
+/// Rule on findings in a spreadsheet, without seeing which arm made them
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP, group(clap::ArgGroup::new("action").required(true).multiple(true)))]
+pub struct Arguments {
+    #[arg(value_name = "RUN")]
+    folder: PathBuf,
+    /// Write the undecided and unlisted findings to this CSV file
+    #[arg(long, value_name = "F.csv", group = "action", conflicts_with_all = ["import", "save", "by", "corpus"])]
+    export: Option<PathBuf>,
+    /// Export every finding, so that any grade can be overruled
+    #[arg(long, conflicts_with_all = ["import", "save"])]
+    all: bool,
+    /// Record the rulings in this CSV file, all or none, and grade again
+    #[arg(long, value_name = "F.csv", group = "action")]
+    import: Option<PathBuf>,
+    /// Who ruled, for rows that do not say [default: your user name]
+    #[arg(long, value_name = "NAME", requires = "import")]
+    by: Option<String>,
+    /// Save the run's rulings into the corpus, as precedents for later runs
+    #[arg(long, group = "action")]
+    save: bool,
+    /// The corpus to save into [default: the run's own]
+    #[arg(long, value_name = "DIR", requires = "save")]
+    corpus: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Written {
+    file: String,
+    /// Findings in a sheet; new rulings in a case.
+    count: usize,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let run = Run::open(&self.folder, if self.import.is_some() { Access::Write } else { Access::Read })?;
+        if let Some(path) = &self.export {
+            return self.export(&run, path);
+        }
+        let by = self.by.clone().unwrap_or_else(adjudication::default_name);
+        let rulings = self.import.as_ref().map(|path| sheet::read(&run, path, &by)).transpose()?.unwrap_or_default();
+        let mut drafts = Vec::new();
+        if self.save {
+            let corpus = self.corpus.clone().map_or_else(|| run.corpus_folder(), Ok)?;
+            drafts = precedents::draft(&run, &corpus, &[run.standard()?.rulings, rulings.clone()].concat())?;
+        }
+        if !rulings.is_empty() {
+            adjudication::record(&run, &rulings).and_then(|()| run.keep_grades()).map_err(Error::Internal)?;
+        }
+        precedents::save(&drafts).map_err(Error::Internal)?;
+        let saved: Vec<Written> =
+            drafts.iter().map(|draft| Written { file: draft.path.display().to_string(), count: draft.added }).collect();
+        let mut lines: Vec<String> =
+            saved.iter().map(|saved| format!("{}: rulings added: {}", saved.file, saved.count)).collect();
+        lines
+            .extend((self.save && saved.is_empty()).then(|| "The corpus lacks none of this run's rulings.".to_owned()));
+        if self.import.is_some() {
+            note(&format!("new rulings recorded: {}", rulings.len()));
+            lines.iter().for_each(|line| note(line));
+            return conclude(&run, self.json);
+        }
+        if self.json { print_json(&serde_json::json!({ "saved": saved })) } else { say(&lines.join("\n")) }?;
+        Ok(Exit::Success)
+    }
+
+    fn export(&self, run: &Run, path: &Path) -> Result<Exit, Error> {
+        if !sheet::may_replace(run, path) {
+            let cause = "this file exists, and may hold work that the run has not recorded";
+            return Err(Problem::new(cause, "import it first, remove it, or name another file").in_file(path).into());
+        }
+        let items = adjudication::queue(run, if self.all { Scope::All } else { Scope::Open })?;
+        let text = sheet::render(run, &items)?;
+        let written = std::fs::File::create(path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|error| Problem::io(path, "write it", &error))?;
+        if self.json {
+            print_json(&Written { file: path.display().to_string(), count: items.len() })?;
+        } else {
+            let (run, path) = (self.folder.display(), path.display());
+            say(&format!(
+                "Findings written to {path}: {}\nFill in `ruling` ({}), then:\n  blindrun adjudicate {run} --import {path}",
+                items.len(),
+                sheet::CHOICES
+            ))?;
+        }
+        Ok(Exit::Success)
+    }
+}

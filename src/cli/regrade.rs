@@ -1,0 +1,101 @@
+//! `blindrun regrade`
+
+use std::path::PathBuf;
+
+use super::exit::Exit;
+use super::output::note;
+use super::progress::Meter;
+use super::report::conclude;
+use super::session::{CallFlags, until_interrupted, usd};
+use crate::error::Error;
+use crate::grade::standard::Standard;
+use crate::plan::read_grader;
+use crate::replay::crew::Crew;
+use crate::run::Run;
+use crate::run::execute::Progress;
+use crate::run::grading::Occasion;
+use crate::store::Access;
+
+/// Grade a run's stored replies again, and keep the earlier grades. No reviewer is called
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  blindrun regrade reports/first --corpus corpus")]
+pub struct Arguments {
+    #[arg(value_name = "RUN")]
+    folder: PathBuf,
+    /// Another grader profile [default: the one in force]
+    #[arg(long, value_name = "FILE")]
+    grader: Option<PathBuf>,
+    /// Take keys and precedents from this corpus, whose packets must be those of the run [default: the keys in force]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Ask the judge nothing new. Its stored answers still count
+    #[arg(long, conflicts_with_all = ["retry_failed", "budget_usd"])]
+    no_judge: bool,
+    /// Ask the judge again where its call failed
+    #[arg(long)]
+    retry_failed: bool,
+    /// A new budget for the whole run, what it has spent included
+    #[arg(long, value_name = "USD", value_parser = usd)]
+    budget_usd: Option<f64>,
+    #[command(flatten)]
+    calls: CallFlags,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let run = Run::open(&self.folder, Access::Write)?;
+        let mut standard = self.standard(&run)?;
+        until_interrupted(async {
+            let crew = self.open_judge(&run, &standard).await?;
+            run.keep_grades().map_err(Error::Internal)?;
+            let mut stop = run.current_grade_set()?.and_then(|(_, head)| head.stop);
+            if let Some(crew) = &crew {
+                let meter = Meter::new();
+                let watch = |done, total| {
+                    meter.show(Progress { done, total, failed_calls: crew.failed_calls(), usd: crew.budget.spent() })
+                };
+                run.consult_judge(&mut standard, crew, &watch).await.map_err(Error::Internal)?;
+                stop = crew.stop().cloned();
+            }
+            run.record_grades(&standard, Occasion::Regrade, stop).map_err(Error::Internal)
+        })?;
+        conclude(&run, self.json)
+    }
+
+    fn standard(&self, run: &Run) -> Result<Standard, Error> {
+        let old = run.standard()?;
+        let profile = self.grader.as_deref().map_or(Ok(old.profile), |path| read_grader(Some(path)))?;
+        let answers = self.corpus.as_deref().map_or(Ok(old.answers), |corpus| run.answers_in(corpus))?;
+        if self.grader.is_none() && self.corpus.is_none() {
+            note("using the run's own grader and keys; `--grader` and `--corpus` bring in edited ones");
+        }
+        Ok(run.standard_of(profile, answers)?)
+    }
+
+    /// The judge alone, and only if there is something to ask it.
+    async fn open_judge(&self, run: &Run, standard: &Standard) -> Result<Option<Crew>, Error> {
+        let experiment = &run.inputs.experiment;
+        let judge = experiment.judge.as_ref().filter(|_| !self.no_judge);
+        let Some((name, judge)) = judge.and_then(|name| run.inputs.agents.get_key_value(name)) else { return Ok(None) };
+        let questions = run.open_questions(standard, self.retry_failed)?.len();
+        if questions == 0 {
+            return Ok(None);
+        }
+        let mut conditions = run.conditions(self.calls.jobs())?;
+        conditions.budget_usd = self.budget_usd.or(conditions.budget_usd);
+        conditions.private.extend(self.corpus.clone());
+        let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
+        let opened = conditions.open_crew(experiment, &[(name.clone(), judge.clone())].into()).await;
+        let opened = opened.and_then(|crew| run.check_profiles(&crew.profiles()).map(|()| crew));
+        let mut crew = opened.inspect_err(|_| note("`--no-judge` regrades without the judge"))?;
+        crew.retries_failed = self.retry_failed;
+        if judge.spec.is_model() {
+            let what = format!("the judge is a model and has {questions} new questions; the run has spent ${spent:.4}");
+            self.calls.consent(&what, budget_usd).await?;
+        }
+        Ok(Some(crew))
+    }
+}
