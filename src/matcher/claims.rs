@@ -160,8 +160,8 @@ pub struct Stated {
 }
 
 impl Stated {
-    /// `topics` holds the terms of all the targets.
-    pub fn new(finding: &Finding, lexicon: &Lexicon, given: &Given, topics: &Terms) -> Stated {
+    /// `topics` holds the terms of all the targets, and `contested` says that there are several.
+    pub fn new(finding: &Finding, lexicon: &Lexicon, given: &Given, topics: &Terms, contested: bool) -> Stated {
         let mut reading = Reading::new(&finding.text, lexicon, Some(given));
         for (part, describes) in [(&finding.trigger, true), (&finding.consequence, true), (&finding.contract, false)] {
             let Some(part) = part else { continue };
@@ -191,7 +191,7 @@ impl Stated {
         let place = terms_of(finding.symbol.as_deref().unwrap_or_default(), lexicon);
         let clauses = &reading.clauses;
         let mut claims = Vec::new();
-        for (range, fragment) in runs(clauses) {
+        for (range, fragment) in runs(clauses).into_iter().filter(|(_, fragment)| !fragment || long || contested) {
             let run = clauses[range.clone()].iter();
             let plain = run.clone().filter(|clause| clause.stance == Stance::Asserts);
             let guarded = plain.clone().count() < range.len();

@@ -68,7 +68,7 @@ impl Matcher {
     }
 
     pub(super) fn read(&self, finding: &Finding) -> Stated {
-        Stated::new(finding, &self.lexicon, &self.given, &self.topics)
+        Stated::new(finding, &self.lexicon, &self.given, &self.topics, self.targets.len() > 1)
     }
 
     pub(super) fn compare_by(
@@ -152,7 +152,8 @@ impl Matcher {
         let located = finding.names_as_code(target) || finding.content.names.shared(&target.content.names) > 0;
         // A bare "Race condition" at least commits to one fault.
         let terse = probability >= LIKELY && finding.content.prose.len() <= 3;
-        generic(&finding.content) && !(generic(&target.content) && probability >= CLEAR_LEAD) && !located && !terse
+        let asked_for = generic(&target.content) && probability >= CLEAR_LEAD;
+        generic(&finding.content) && !(asked_for || located || terse)
     }
 
     fn weigh(&self, target: &Sought, finding: &Stated, best: &Best, thresholds: Thresholds) -> Match {
@@ -174,7 +175,10 @@ impl Matcher {
                 None => Match::new(Decision::Unsure, probability, format!("partly alike: {quoted}")),
                 Some(doubt) => {
                     // Shared words are what a denial would have, so they are no sign of a match.
-                    let denies = matches!(doubt, Doubt::TakenBack | Doubt::OpensHarmlessly | Doubt::NearRejected);
+                    let denies = matches!(
+                        doubt,
+                        Doubt::TakenBack | Doubt::Denies | Doubt::OpensHarmlessly | Doubt::NearRejected
+                    );
                     let probability = if denies { probability * LIKELY / 2.0 } else { probability };
                     Match::new(Decision::Unsure, probability, format!("{}: {quoted}", doubt.explanation()))
                 }

@@ -24,6 +24,7 @@ const LONGEST_LABEL: usize = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     TakenBack,
+    Denies,
     Contradicts,
     OpensHarmlessly,
     NearRejected,
@@ -38,6 +39,7 @@ impl Doubt {
     pub fn explanation(self) -> &'static str {
         match self {
             Doubt::TakenBack => "the finding says that there is no defect",
+            Doubt::Denies => "the finding denies what the key states",
             Doubt::Contradicts => "the finding may deny what the key states",
             Doubt::OpensHarmlessly => "the finding opens as a nitpick or an all-clear",
             Doubt::NearRejected => "closer to a finding that was ruled not to match",
@@ -62,9 +64,13 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     pub fn doubt(&self) -> Option<Doubt> {
-        let checks: [(Doubt, &dyn Fn() -> bool); 9] = [
+        let opposed = self.oppositions();
+        // Two texts that agree on what is lacking are likelier to differ in phrasing than in substance.
+        let agreed = self.target.content.lacking.shared(&self.scored.claim.content.lacking);
+        let checks: [(Doubt, &dyn Fn() -> bool); 10] = [
             (Doubt::TakenBack, &|| self.taken_back()),
-            (Doubt::Contradicts, &|| self.contradicts()),
+            (Doubt::Denies, &|| opposed.contains(&true)),
+            (Doubt::Contradicts, &|| opposed.len() > agreed),
             (Doubt::OpensHarmlessly, &|| self.opens_harmlessly()),
             (Doubt::NearRejected, &|| self.near_rejected()),
             (Doubt::WordList, &|| self.finding.reading.prose == Prose::WordList),
@@ -104,15 +110,12 @@ impl Pair<'_> {
         harmless && !rest.iter().any(|clause| clause.turns && clause.stance == Stance::Asserts)
     }
 
-    /// Whether the claim negates what the key affirms, or the reverse, in the same connection.
-    fn contradicts(&self) -> bool {
+    /// For each word that the claim negates and the key affirms, or the reverse: whether unmistakably so.
+    fn oppositions(&self) -> Vec<bool> {
         let key = self.target.wordings.iter().flat_map(|wording| &wording.reading.clauses);
         let key: Vec<Usage> = key.flat_map(usages).collect();
         let claim: Vec<Usage> = self.finding.clauses_around(self.scored.claim).flat_map(usages).collect();
-        let opposed: Vec<bool> = claim.iter().filter_map(|usage| self.opposition(usage, &key, &claim)).collect();
-        // Two texts that agree on what is lacking are likelier to differ in phrasing than in substance.
-        let agreed = self.target.content.lacking.shared(&self.scored.claim.content.lacking);
-        opposed.contains(&true) || opposed.len() > agreed
+        claim.iter().filter_map(|usage| self.opposition(usage, &key, &claim)).collect()
     }
 
     /// `Some` if the key uses this word with the opposite polarity, and `Some(true)` if unmistakably so.

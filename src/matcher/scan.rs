@@ -78,7 +78,7 @@ impl Scanner {
     fn read(&mut self, written: &str, fenced: bool) {
         // "No-op" is a noun, not a denial.
         let chunk = &*text::fold(written).replace("no-op", "noop");
-        self.exotic = written.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
+        self.exotic = written.chars().any(|c| (c.is_alphabetic() && !c.is_ascii()) || is_combining_accent(c));
         let quoted = chunk.trim_start_matches('(').starts_with(['\'', '"', '`', '‘', '“']);
         let bare = chunk.trim_matches(|c: char| !c.is_alphanumeric());
         let turns = ["but", "however", "whereas", "although", "though", "yet"];
@@ -165,6 +165,10 @@ impl Scanner {
             after_pause: std::mem::take(&mut self.paused),
         });
     }
+}
+
+fn is_combining_accent(c: char) -> bool {
+    ('\u{300}'..='\u{36f}').contains(&c)
 }
 
 /// The name in a path such as `src/ids.js:12`, if the chunk is one.

@@ -135,8 +135,13 @@ fn another_file_needs_more_than_a_likeness() {
 #[test]
 fn another_language_is_undecided_unless_it_is_the_key_itself() {
     let german = "Bei falscher Prüfsumme wird die Datei nicht geschlossen.";
-    for text in [german, "校验失败时文件没有关闭。", "Файл не закрывается.", "Tiedostoa ei suljeta virheen sattuessa"]
-    {
+    for text in [
+        german,
+        "校验失败时文件没有关闭。",
+        "Файл не закрывается.",
+        "Soubor zu\u{30a}sta\u{301}va\u{301}",
+        "Tiedostoa ei suljeta virheen sattuessa",
+    ] {
         assert_eq!(on_leak(text), Unsure, "{text}");
     }
     assert_eq!(on_leak("Variable naming violates project conventions"), No);

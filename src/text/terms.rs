@@ -1,6 +1,8 @@
 //! Stemmed words as small sortable values, and the overlap of sets of them.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -19,13 +21,23 @@ impl Term {
 
     /// The English stem of a lower-case word.
     pub fn stem(word: &str) -> Term {
-        // The stemmer leaves plural acronyms such as `ids` and `urls` alone or treats them unevenly.
-        let word = match word {
-            "ids" => "id",
-            "uris" => "uri",
-            other => other,
+        const MOST_REMEMBERED: usize = 50_000;
+        thread_local! {
+            // Stemming is most of the cost of reading a text, and texts repeat their words.
+            static STEMS: RefCell<HashMap<Term, Term>> = RefCell::default();
+        }
+        let stem = || match word {
+            // The stemmer does not take these for plurals.
+            "ids" => Term::exact("id"),
+            "uris" => Term::exact("uri"),
+            _ => Term::exact(&Stemmer::create(Algorithm::English).stem(word)),
         };
-        Term::exact(&Stemmer::create(Algorithm::English).stem(word))
+        STEMS.with_borrow_mut(|stems| {
+            if stems.len() >= MOST_REMEMBERED {
+                stems.clear();
+            }
+            *stems.entry(Term::exact(word)).or_insert_with(stem)
+        })
     }
 
     /// This term followed by `next`.
