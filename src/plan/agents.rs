@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::agent::spec::{AgentSpec, Definition, STRATEGIES};
-use crate::error::Problem;
+use crate::error::{Problem, suggest};
 use crate::experiment::ExperimentFile;
 use crate::git::Repository;
 use crate::review::panel::strategy;
-use crate::tree::{Blob, Entry, Kind, Tree};
+use crate::tree::{Blob, Entry, Kind, Tree, is_plain_path};
 
 /// The named agents, and the problems of those that could not be read. `private` must lie outside their folders.
 pub fn freeze_all<'a>(
@@ -61,6 +61,15 @@ pub fn freeze(spec: &AgentSpec, file: &ExperimentFile, private: &[&Path]) -> Res
             true => Tree::read(&path, limits)?.under(&name),
             false => Tree::from_iter([(name, Entry { kind: Kind::File, blob: Blob::on_disk(&path)? })]),
         };
+    }
+    let mut scripts = spec
+        .command
+        .iter()
+        .filter_map(|word| word.strip_prefix("{dir}/"))
+        .filter(|path| is_plain_path(path) && !path.contains(' '));
+    if let Some(path) = scripts.find(|path| files.get(path).is_none() && files.subtree(path).is_empty()) {
+        let at = commit.as_ref().map(|commit| format!(" at commit {commit:.12}")).unwrap_or_default();
+        return Err(Problem::new(format!("the agent's `dir` has no `{path}`{at}"), suggest(path, files.paths())).into());
     }
     if spec.dir.is_none() && !spec.explorers.is_empty() {
         files = strategy_files(&spec, file)?;

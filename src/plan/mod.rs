@@ -41,6 +41,13 @@ impl Plan {
         let (experiment, document) = (&file.experiment, &file.document);
         let corpus = file.resolve(&experiment.corpus);
         let mut problems = file.check();
+        if agents::real_path(out).starts_with(agents::real_path(&corpus)) {
+            let cause = "this is inside the corpus, where a later run would show it to agents";
+            problems.push(
+                Problem::new(cause, "choose an `--out` elsewhere, and give the corpus a folder of its own")
+                    .in_file(out),
+            );
+        }
         let mut note = |path: &[&str], found: Vec<Problem>| {
             problems.extend(found.into_iter().map(|one| document.locate(path, one)))
         };

@@ -4,9 +4,14 @@ mod support;
 
 mod budget;
 mod grader;
+mod init;
+mod input;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod models;
 mod panel;
+mod replies;
+mod resume;
 mod review;
+mod sequential;
 mod single;
