@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::call::{Call, Context, Exchange, Failure, FailureKind};
+use super::call::{Call, Context, Exchange, Failure, FailureKind, WireExchange};
 use super::process::{Launch, Place, Program, crash};
 use super::prompts::{Access, Memory, Prompts, Shape};
 use super::protocol::{Request, Role};
@@ -176,21 +177,24 @@ impl CliAgent {
     async fn rehearse(&self, trial: &Call, prices: &Prices) -> Result<(), Problem> {
         let place = self.program.place(trial, true).await?;
         let rehearsal = self.gateway.rehearse(|entrance| self.take_turn(trial, &place, entrance)).await?;
-        let Some(sent) = rehearsal.request else {
-            let why = rehearsal.objection.or(rehearsal.exchange.failure.map(|failure| failure.message));
-            return Err(self.unusable(format!("would not reach its model: {}", why.unwrap_or_default())));
-        };
-        let sent: serde_json::Value = serde_json::from_str(&sent.request).unwrap_or_default();
-        if let Some(model) = sent["model"].as_str().filter(|model| !prices.contains_key(*model)) {
-            let remedy = format!("set `model: {model}` and add it to `prices`");
-            return Err(Problem::new(format!("the CLI asks for the model `{model}`, which has no price"), remedy));
+        let obstacle = rehearsal.objection.or(rehearsal.exchange.failure.map(|failure| failure.message));
+        if let (None, Some(why)) = (&rehearsal.request, obstacle) {
+            return Err(self.unusable(format!("would not reach its model: {why}")));
         }
-        match self.kit.missing_from(&sent) {
-            Some(name) => Err(Problem::new(
+        let sent = body_of(rehearsal.request.as_ref());
+        if let Some(name) = self.kit.missing_from(&sent) {
+            return Err(Problem::new(
                 format!("`{}` does not load the skill `{name}`", self.dialect.about().program),
                 "give its SKILL.md a valid `name` and `description` between `---` lines, and let users invoke it",
+            ));
+        }
+        match sent["model"].as_str() {
+            Some(model) if prices.contains_key(model) => Ok(()),
+            Some(model) => Err(Problem::new(
+                format!("the CLI asks for the model `{model}`, which has no price"),
+                format!("set `model: {model}` and add it to `prices`"),
             )),
-            None => Ok(()),
+            None => Err(self.unusable("answers without asking its model".to_owned())),
         }
     }
 
@@ -249,16 +253,19 @@ impl CliAgent {
     }
 }
 
+fn body_of(wire: Option<&WireExchange>) -> Value {
+    wire.and_then(|wire| serde_json::from_str(&wire.request).ok()).unwrap_or_default()
+}
+
 impl Agent for CliAgent {
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>> {
         Box::pin(async move {
             let place = self.program.place(call, true).await?;
             let mut exchange = self.gateway.serve(|entrance| self.take_turn(call, &place, entrance)).await?;
             exchange.has_own_shell = self.dialect.has_shell(&self.spec);
-            let first = exchange.wire.iter().find(|wire| wire.status == Some(200));
             let is_new = !matches!(call.context, Context::Kept(Some(_)));
             if is_new && exchange.failure.is_none() && self.kit.invoked().is_some() {
-                let sent = first.and_then(|wire| serde_json::from_str(&wire.request).ok()).unwrap_or_default();
+                let sent = body_of(exchange.wire.iter().find(|wire| wire.status == Some(200)));
                 exchange.failure = self.kit.missing_from(&sent).map(|name| {
                     Failure::new(FailureKind::NotStarted, format!("the skill `{name}` did not reach the model"))
                 });
