@@ -3,15 +3,20 @@
 mod support;
 
 mod budget;
+#[cfg(target_os = "linux")]
+mod gateway;
 mod grader;
 mod init;
 mod input;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod linter;
 mod models;
 mod panel;
 mod replies;
 mod resume;
 mod review;
+#[cfg(target_os = "linux")]
+mod runtimes;
 mod sequential;
 mod single;
