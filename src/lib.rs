@@ -3,6 +3,7 @@
 mod adjudication;
 mod agent;
 mod change;
+mod checklist;
 mod cli;
 mod clock;
 mod compare;
@@ -17,6 +18,7 @@ mod grade;
 mod input;
 mod judge;
 mod limits;
+mod markdown;
 mod matcher;
 mod money;
 mod names;

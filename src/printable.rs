@@ -13,3 +13,9 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// The end of what a command printed, which is where it says what went wrong.
+pub fn tail(text: &str) -> &str {
+    const MOST_BYTES: usize = 2_000;
+    text[text.ceil_char_boundary(text.len().saturating_sub(MOST_BYTES))..].trim()
+}

@@ -29,8 +29,16 @@ pub struct Errand {
 pub enum Purpose {
     /// An agent chose the command, so it never runs without a sandbox and brings no toolchain in.
     Probe,
+    /// A probe of QA's. It runs the project's own commands, so it brings in the toolchain of a program on the `PATH`.
+    Scenario,
     Check,
     Oracle,
+}
+
+impl Purpose {
+    fn needs_a_sandbox(self) -> bool {
+        matches!(self, Purpose::Probe | Purpose::Scenario)
+    }
 }
 
 /// How a command ended.
@@ -76,11 +84,14 @@ impl Scratch {
 
     /// The sandbox for a command. Asking early shows whether it could run at all.
     pub async fn sandbox(&self, purpose: Purpose, command: &[String]) -> Result<Arc<Sandbox>, Problem> {
-        if purpose == Purpose::Probe && self.stage.terms.isolation == Some(Isolation::None) {
+        if purpose.needs_a_sandbox() && self.stage.terms.isolation == Some(Isolation::None) {
             return Err(Problem::new("probes are refused when there is no sandbox", "set `isolation: auto`"));
         }
-        let is_installed =
-            |program: &&String| purpose != Purpose::Probe && (!program.contains('/') || program.starts_with('/'));
+        let is_installed = |program: &&String| match purpose {
+            Purpose::Probe => false,
+            Purpose::Scenario => !program.contains('/'),
+            Purpose::Check | Purpose::Oracle => !program.contains('/') || program.starts_with('/'),
+        };
         let programs: Vec<String> = command.first().filter(is_installed).cloned().into_iter().collect();
         let mut sandboxes = self.sandboxes.lock().await;
         if let Some(opened) = sandboxes.get(&programs) {

@@ -9,6 +9,7 @@ use crate::error::{Problem, unless};
 use crate::matcher::Grader;
 use crate::tree::{Entry, Tree};
 
+static CAPABILITIES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/capabilities");
 static CORPUS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/corpus");
 static REVIEWER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/reviewer");
 
@@ -16,7 +17,9 @@ static REVIEWER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/reviewer");
 pub fn write(folder: &Path) -> Result<Vec<String>, Vec<Problem>> {
     let texts = [("blindrun.yaml", include_str!("../blindrun.yaml")), ("graders/default.yaml", Grader::DEFAULT)];
     let texts: Tree = texts.into_iter().map(|(path, text)| (path.to_owned(), Entry::file(text))).collect();
-    let project = texts.overlaid(&tree_of(&CORPUS).under("corpus")).overlaid(&tree_of(&REVIEWER).under("reviewer"));
+    let folders = [("capabilities", &CAPABILITIES), ("corpus", &CORPUS), ("reviewer", &REVIEWER)];
+    let project =
+        folders.into_iter().fold(texts, |project, (name, folder)| project.overlaid(&tree_of(folder).under(name)));
     let names: BTreeSet<&str> = project.paths().filter_map(|path| path.split('/').next()).collect();
     let taken = names.iter().map(|name| folder.join(name)).filter(|path| path.symlink_metadata().is_ok());
     let refusal = |path| {

@@ -59,6 +59,12 @@ pub struct Request {
     /// `follow_up` in a repair loop: the author's summary of each repair so far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repairs: Option<Vec<String>>,
+    /// `follow_up` and `qa` in a repair loop: every finding that the author was given, which `caused_by` may name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repaired: Option<Vec<Finding>>,
+    /// `evidence`: the conclusion so far, with its `criteria`, `findings`, `checks` and `gaps`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<serde_json::Value>,
     /// `evidence`: the results of the other assessments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assessments: Option<Vec<serde_json::Value>>,
@@ -96,6 +102,8 @@ impl Request {
             history: None,
             open: None,
             repairs: None,
+            repaired: None,
+            verification: None,
             assessments: None,
             probe_results: None,
         }
@@ -304,6 +312,9 @@ pub struct ProbeResult {
     pub stderr: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// For `qa`: where an evidence package keeps what it printed, and what it wrote into `$BLINDRUN_OUT`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
 }
 
 /// What a reply may say that it used.

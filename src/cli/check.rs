@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Also prove each key against its oracle, in the sandbox
     #[arg(long)]
     oracles: bool,
+    /// Instead, test the capability in this folder against the contract, by calling it on a sample change
+    #[arg(long, value_name = "DIR", conflicts_with = "oracles")]
+    capability: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -50,6 +53,9 @@ struct Findings {
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
+        if let Some(folder) = &self.capability {
+            return super::conformance::check(folder, &self.experiment, self.json);
+        }
         let mut findings = Findings::default();
         match until_interrupted(self.examine(&mut findings)) {
             Ok(()) => findings.ok = true,
@@ -68,7 +74,10 @@ impl Arguments {
     async fn examine(&self, findings: &mut Findings) -> Result<(), Error> {
         let file = ExperimentFile::read(&self.experiment)?;
         let out = super::run::default_folder(&file);
+        let unavailable = file.unavailable_providers();
         let plan = Plan::check(&file, &out)?;
+        unless(unavailable, ())?;
+        findings.warnings.extend(file.catalogue().problems());
         findings.cases = plan.inputs.cases.len();
         findings.snapshots = plan.inputs.cases.values().map(|case| case.packets.len()).sum();
         findings.not_applicable = plan.schedule.not_applicable.clone();

@@ -2,6 +2,7 @@
 
 mod adjudicate;
 mod check;
+mod conformance;
 mod consulting;
 mod exit;
 mod grader;
@@ -15,6 +16,7 @@ mod review;
 mod run;
 mod session;
 mod trial;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -41,6 +43,7 @@ enum Command {
     Adjudicate(adjudicate::Arguments),
     Report(report::Arguments),
     Review(review::Arguments),
+    Verify(verify::Arguments),
     Grader(grader::Arguments),
 }
 
@@ -55,6 +58,7 @@ impl Command {
             Command::Resume(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),
+            Command::Verify(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
         }
     }

@@ -28,6 +28,7 @@ impl ExperimentFile {
         );
         for (name, arm) in &experiment.arms {
             problems.extend(self.check_arm(name, arm));
+            problems.extend(self.check_choices(name, arm));
         }
         problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_single(&["judge"], judge)));
         problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
@@ -41,7 +42,7 @@ impl ExperimentFile {
 
     /// The part of the check that also holds when the agents are used with no corpus.
     pub fn check_agents(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
+        let mut problems = self.check_verification();
         if self.experiment.format != EXPERIMENT_FORMAT {
             let cause = format!("this version cannot read experiment format {}", self.experiment.format);
             problems.push(self.document.problem(&["format"], cause, "write `format: 1`, or upgrade blindrun"));

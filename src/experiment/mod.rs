@@ -3,6 +3,7 @@
 mod check;
 pub mod gate;
 pub mod metric;
+mod verification;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,9 @@ use crate::duration::Span;
 use crate::error::Problem;
 use crate::limits::Limits;
 use crate::money::Prices;
+use crate::review::account::Intent;
+use crate::review::allowance::Allowance;
+use crate::review::capability::Provision;
 use crate::sandbox::Isolation;
 use crate::yaml::Document;
 
@@ -61,6 +65,18 @@ pub struct Experiment {
     pub seed: u64,
     #[serde(default)]
     pub limits: Limits,
+    /// Where capabilities are installed: each entry is one, or a folder of them. The default is `capabilities`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Vec<PathBuf>>,
+    /// The folder name of the capability that serves an intent, where several offer it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<Intent, String>,
+    /// Commands that must pass before verification can clear a change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Vec<String>>,
+    /// The limits of each repair loop.
+    #[serde(default, rename = "loop", skip_serializing_if = "Allowance::is_default")]
+    pub allowance: Allowance,
     #[serde(default)]
     pub agents: BTreeMap<String, AgentSpec>,
     #[serde(default)]
@@ -136,6 +152,19 @@ pub struct Arm {
     /// For `loop`: the agent that repairs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
+    /// For `loop`: the assessments that are selected beside code review.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub with: BTreeSet<Intent>,
+    /// For `loop`: this arm's own choice of providers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<Intent, String>,
+    /// For `loop`: more limits. The strictest wins.
+    #[serde(default, rename = "loop", skip_serializing_if = "Allowance::is_default")]
+    pub allowance: Allowance,
+    /// Who serves `with`. Reading an experiment's file works it out, and a run stores it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(skip)]
+    pub provisions: BTreeMap<Intent, Provision>,
 }
 
 impl Experiment {
@@ -143,8 +172,9 @@ impl Experiment {
     pub fn agents_of<'a>(&'a self, arm: &'a Arm) -> BTreeSet<&'a String> {
         let replays = self.modes.contains(&Mode::Sequential) || self.modes.contains(&Mode::Loop);
         let validator = arm.validator.as_ref().filter(|_| replays);
-        let author = arm.author.as_ref().filter(|_| self.modes.contains(&Mode::Loop));
-        self.with_members([Some(&arm.reviewer), validator, author].into_iter().flatten())
+        let providers = arm.provisions.values().filter_map(Provision::agent);
+        let of_loops = arm.author.iter().chain(providers).filter(|_| self.modes.contains(&Mode::Loop));
+        self.with_members([&arm.reviewer].into_iter().chain(validator).chain(of_loops))
     }
 
     /// These agents, and the members of any panel among them.
@@ -183,7 +213,9 @@ impl ExperimentFile {
             return Err(Problem::new("there is no such file", remedy).in_file(path).into());
         }
         let document = Document::read(path)?;
-        Ok(ExperimentFile { path: path.to_owned(), experiment: document.typed()?, document })
+        let mut file = ExperimentFile { path: path.to_owned(), experiment: document.typed()?, document };
+        file.provide_for_arms();
+        Ok(file)
     }
 
     /// Where a path that the experiment gives is.

@@ -31,11 +31,13 @@ pub enum LoopResult {
 }
 
 impl LoopResult {
-    /// Code that an outage left unrepaired says nothing about the agents, just as a crash is not a miss.
+    /// Code that a failed call or a withheld verdict left unrepaired is unknown, just as a crash is not a miss.
     pub fn of(course: &Course, oracle: Option<&Showing>) -> LoopResult {
+        let was_cut_short =
+            course.failure.is_some() || course.rounds.iter().any(|round| round.verification.lacks_an_answer());
         match oracle {
             Some(Showing::Holds) => LoopResult::Passed,
-            Some(Showing::Fails(_)) if course.failure.is_none() => LoopResult::Failed,
+            Some(Showing::Fails(_)) if !was_cut_short => LoopResult::Failed,
             _ => LoopResult::Undecided,
         }
     }

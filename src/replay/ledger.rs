@@ -16,7 +16,7 @@ use crate::review::caller::{Answer, Ask, Caller, Halt};
 use crate::scratch::{Ending, Errand, Ran};
 use crate::store::Store;
 use crate::store::calls::{Callee, Output, Record, StoredCall};
-use crate::tree::Blob;
+use crate::tree::{Blob, Tree};
 
 pub struct Ledger<'a> {
     store: &'a Arc<Store>,
@@ -42,6 +42,11 @@ impl<'a> Ledger<'a> {
     /// The calls that were stored when it was opened, lost and failed tries among them.
     pub fn stored(&self) -> &[StoredCall] {
         &self.stored
+    }
+
+    /// Stores files that no call's record holds, such as those that a patch gave. With no crew it stores nothing.
+    pub fn keep(&self, trees: &[Tree]) -> Result<(), Problem> {
+        trees.iter().filter(|_| self.crew.is_some()).try_for_each(|tree| self.store.put_tree(tree).map(drop))
     }
 
     /// The stored call that stands for `step`, unless it is to be made again.

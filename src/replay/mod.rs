@@ -6,6 +6,7 @@
 pub mod attempt;
 pub mod crew;
 pub mod ledger;
+pub mod repair_loop;
 pub mod sequential;
 
 use std::task::{Context, Poll, Waker};

@@ -124,7 +124,7 @@ impl ChangeReview {
     }
 }
 
-fn title(finding: &Finding) -> String {
+pub(super) fn title(finding: &Finding) -> String {
     let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
     let parts = [
         Some(finding.id.clone()),
@@ -138,12 +138,7 @@ fn title(finding: &Finding) -> String {
 
 fn sarif_result(finding: &Finding) -> Value {
     let location = finding.file.as_ref().map(|file| {
-        let encode = |byte: u8| match byte {
-            b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'-' | b'.' | b'_' | b'/' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let mut place =
-            json!({"artifactLocation": {"uri": file.trim_start_matches('/').bytes().map(encode).collect::<String>()}});
+        let mut place = json!({"artifactLocation": {"uri": crate::markdown::uri_path(file)}});
         if let Some(line) = finding.line.filter(|line| *line > 0) {
             place["region"] = json!({"startLine": line});
         }

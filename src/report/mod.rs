@@ -8,6 +8,7 @@ pub mod outline;
 pub mod preregistration;
 pub mod terminal;
 pub mod text;
+pub mod verification;
 
 use std::collections::BTreeMap;
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::validation::Validated;
 use crate::agent::call::Failure;
-use crate::agent::protocol::{Closure, CriterionResult, CriterionStatus, Finding};
+use crate::agent::protocol::{Closure, CriterionResult, CriterionStatus, Finding, ValidationOutcome};
 use crate::digest::Digest;
 use crate::scratch::Ending;
 
@@ -52,6 +52,19 @@ pub struct Verification {
     pub evidence: Option<String>,
     /// Working time along the longest path.
     pub seconds: f64,
+}
+
+impl Verification {
+    /// Whether an assessor or the validator failed, or would give no verdict.
+    pub fn lacks_an_answer(&self) -> bool {
+        let is_undecided = |tracked: &Tracked| {
+            tracked.standing == Standing::Unsettled
+                && tracked.validation.as_ref().is_some_and(|said| said.outcome() == Some(ValidationOutcome::Blocked))
+        };
+        self.failure.is_some()
+            || self.assessments.iter().any(|assessed| assessed.blocked.is_some())
+            || self.findings.iter().any(is_undecided)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -186,6 +199,11 @@ pub struct Course {
 }
 
 impl Course {
+    /// Overrules how it ended, when its evidence turns out not to be usable.
+    pub fn cut_short(&mut self, reason: &str) {
+        (self.stop, self.reason) = (Some(Stop::Unavailable), reason.to_owned());
+    }
+
     pub fn repairs(&self) -> impl Iterator<Item = &Repaired> {
         self.rounds.iter().filter_map(|round| round.repair.as_ref())
     }

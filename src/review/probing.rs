@@ -3,8 +3,9 @@
 use futures::future::BoxFuture;
 
 use super::caller::{Answer, Ask, Caller, Halt};
+use super::outputs::outputs_of;
 use crate::agent::call::{Context, Failure, FailureKind};
-use crate::agent::protocol::ProbeResult;
+use crate::agent::protocol::{ProbeResult, Role};
 use crate::agent::reply::Reply;
 use crate::scratch::{Ending, Errand, Purpose, Ran};
 
@@ -36,10 +37,11 @@ impl Probing<'_> {
             for probe in probes {
                 count += 1;
                 let files = ask.request.files.clone();
-                let errand = Errand { purpose: Purpose::Probe, command: probe.command.clone(), files, oracle: None };
-                let ran = self.inner.run(format!("{step}/probe-{batches}-{count}"), errand).await?;
+                let purpose = if ask.request.role == Role::Qa { Purpose::Scenario } else { Purpose::Probe };
+                let errand = Errand { purpose, command: probe.command.clone(), files, oracle: None };
+                let ran = self.inner.run(format!("{step}/probe-{batches}-{count}"), errand.clone()).await?;
                 seconds += ran.seconds;
-                ask.request.probe_results.get_or_insert_default().push(result_of(&probe.command, ran));
+                ask.request.probe_results.get_or_insert_default().push(result_of(&errand, ran));
             }
             ask.step = format!("{step}/probed-{batches}");
             if matches!(ask.context, Context::Kept(_)) {
@@ -64,7 +66,8 @@ impl Caller for Probing<'_> {
 }
 
 /// A command's result as an agent is shown it.
-pub fn result_of(command: &[String], ran: Ran) -> ProbeResult {
+fn result_of(errand: &Errand, ran: Ran) -> ProbeResult {
+    let outputs = outputs_of(errand, &ran).paths().cloned().collect();
     let shown = |bytes: &[u8]| match bytes.split_at_checked(SHOWN_BYTES) {
         Some((head, rest)) if !rest.is_empty() => {
             format!("{}\n[{} more bytes]", String::from_utf8_lossy(head), rest.len())
@@ -75,5 +78,12 @@ pub fn result_of(command: &[String], ran: Ran) -> ProbeResult {
         Ending::Exited(code) => (Some(code), None),
         Ending::Error(why) => (None, Some(why)),
     };
-    ProbeResult { command: command.to_vec(), exit_code, stdout: shown(&ran.stdout), stderr: shown(&ran.stderr), error }
+    ProbeResult {
+        command: errand.command.clone(),
+        exit_code,
+        stdout: shown(&ran.stdout),
+        stderr: shown(&ran.stderr),
+        error,
+        outputs,
+    }
 }

@@ -3,6 +3,7 @@
 pub mod execute;
 pub mod grading;
 mod judging;
+mod loop_oracle;
 pub mod manifest;
 mod regrading;
 mod spend;

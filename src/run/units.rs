@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::Run;
+use super::{Run, loop_oracle};
 use crate::agent::reply::Reply;
 use crate::corpus::Case;
 use crate::error::Problem;
@@ -11,6 +11,7 @@ use crate::experiment::Arm;
 use crate::grade::attempt::AttemptGrade;
 use crate::grade::findings::CaseGrader;
 use crate::grade::panel::PanelGrade;
+use crate::grade::repair_loop::LoopGrade;
 use crate::grade::sequence::{self, SequenceGrade};
 use crate::grade::standard::Standard;
 use crate::grade::{Cost, Graded, Outcome};
@@ -19,6 +20,7 @@ use crate::replay::attempt::attempt;
 use crate::replay::crew::Crew;
 use crate::replay::ledger::Ledger;
 use crate::replay::play_back;
+use crate::replay::repair_loop::RepairLoop;
 use crate::replay::sequential::{Ending, Replay, Sequence, Turn};
 use crate::review::caller::{Answer, Halt};
 use crate::review::panel::Convener;
@@ -37,6 +39,7 @@ enum Played<'a> {
     /// With no answer while its call is owed.
     Attempt(&'a str, Option<Answer>, Option<Aggregate>),
     Sequence(Replay),
+    Loop(LoopGrade),
 }
 
 impl<'a> Player<'a> {
@@ -93,7 +96,16 @@ impl<'a> Player<'a> {
                 };
                 sequence.replay(&caller).await.map(Played::Sequence)
             }
-            Work::Loop => Err(self.unknown(unit)),
+            Work::Loop => {
+                let (snapshot, author) =
+                    case.key.pair.first().zip(arm.author.as_ref()).ok_or_else(|| self.unknown(unit))?;
+                let (experiment, panels) = (&self.run.inputs.experiment, &self.run.panels);
+                let repair_loop =
+                    RepairLoop { experiment, arm, author, panels, packet: packet(snapshot)?, base: &case.base };
+                let worked = repair_loop.replay(ledger).await?;
+                ledger.keep(&worked.repaired)?;
+                loop_oracle::judge(ledger, case, snapshot, worked).await.map(Played::Loop)
+            }
         }
     }
 
@@ -119,6 +131,10 @@ impl<'a> Player<'a> {
             Played::Sequence(replay) => {
                 let seconds = (!matches!(replay.ending, Ending::Owed | Ending::Failed(_))).then_some(replay.seconds);
                 (seconds, Outcome::Sequence(SequenceGrade::of(grader, &self.parts(&unit)?.1.key.sequence, replay)))
+            }
+            Played::Loop(grade) => {
+                let is_answered = grade.course.stop.is_some() && grade.course.failure.is_none();
+                (is_answered.then_some(grade.course.seconds), Outcome::Loop(grade))
             }
         };
         let calls = ledger.stored();

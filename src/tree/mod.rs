@@ -3,6 +3,7 @@
 mod blob;
 mod diff;
 mod disk;
+mod patch;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};

@@ -1,5 +1,8 @@
-//! Reviewers that need no model: three controls, and `rules`. They are given the packet and nothing else.
+//! Agents that need no model: three controls, `rules`, and providers of QA and evidence.
+//! They are given the packet and nothing else.
 
+mod evidence;
+mod qa;
 mod rules;
 
 use std::time::Instant;
@@ -29,10 +32,18 @@ pub enum Builtin {
     /// Blocks every file with generic complaints.
     Block,
     Rules,
+    Qa,
+    Evidence,
 }
 
-const NAMES: [(&str, Builtin); 4] =
-    [("clean", Builtin::Clean), ("echo", Builtin::Echo), ("block", Builtin::Block), ("rules", Builtin::Rules)];
+const NAMES: [(&str, Builtin); 6] = [
+    ("clean", Builtin::Clean),
+    ("echo", Builtin::Echo),
+    ("block", Builtin::Block),
+    ("rules", Builtin::Rules),
+    ("qa", Builtin::Qa),
+    ("evidence", Builtin::Evidence),
+];
 
 /// The controls stay within the default limits on a reply, however large the packet.
 const MOST_FILES: usize = 200;
@@ -63,7 +74,7 @@ impl Builtin {
         let files = request.files.iter().take(MOST_FILES);
         let mut findings = Vec::new();
         match self {
-            Builtin::Clean => {}
+            Builtin::Clean | Builtin::Qa | Builtin::Evidence => {}
             Builtin::Rules => findings = rules::review(request)?,
             Builtin::Echo => {
                 let texts = request.task.texts().into_iter().take(MOST_FILES).chain([&*request.diff]);
@@ -120,10 +131,17 @@ impl Agent for Builtin {
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>> {
         Box::pin(async move {
             let started = Instant::now();
-            let exchange = match self.reply(&call.request)? {
-                Some(reply) => Exchange { stdout: to_json(&reply).into_bytes(), ..Exchange::default() },
+            let reply = match (self, call.request.role) {
+                (Builtin::Qa, Role::Qa) => Some(qa::reply(&call.request)),
+                (Builtin::Evidence, Role::Evidence) => Some(evidence::reply(&call.request)),
+                (Builtin::Qa | Builtin::Evidence, _) => None,
+                _ => self.reply(&call.request)?.map(Ok),
+            };
+            let exchange = match reply {
+                Some(Ok(reply)) => Exchange { stdout: to_json(&reply).into_bytes(), ..Exchange::default() },
+                Some(Err(failure)) => Exchange::failed(failure),
                 None => {
-                    let message = format!("a built-in agent does not serve `{}`", name_of(&call.request.role));
+                    let message = format!("this built-in agent does not serve `{}`", name_of(&call.request.role));
                     Exchange::failed(Failure::new(FailureKind::Unsupported, message))
                 }
             };

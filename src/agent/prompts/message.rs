@@ -106,7 +106,11 @@ impl Message {
         for (heading, text) in [("# Strategy", &request.strategy), ("# Rubric", &request.rubric)] {
             text.iter().for_each(|text| self.say(&format!("{heading}\n{text}")));
         }
-        let diff_heading = if request.role == Role::FollowUp { "# Diff of the repair" } else { "# Diff" };
+        let diff_heading = if request.role == Role::FollowUp || request.repaired.is_some() {
+            "# Diff of the repair"
+        } else {
+            "# Diff"
+        };
         let room = match access {
             Access::Folder => u64::MAX,
             Access::Inline { bytes } => bytes,
@@ -134,6 +138,10 @@ impl Message {
         }
         request.repairs.iter().flatten().for_each(|summary| self.quote("# The author's summary of a repair", summary));
         request.open.iter().flatten().for_each(|finding| self.finding("# Open finding", finding));
+        let is_open = |finding: &Finding| request.open.iter().flatten().any(|open| open == finding);
+        let others = request.repaired.iter().flatten().filter(|finding| !is_open(finding));
+        others.for_each(|finding| self.finding("# Also given to the author; it needs no closure", finding));
+        request.verification.iter().for_each(|weighed| self.quote("# The conclusion so far", &to_json(weighed)));
         request.assessments.iter().flatten().for_each(|result| self.quote("# Assessment", &to_json(result)));
         request.expected.iter().for_each(|defect| self.quote("# Expected defect", defect));
         request.claim.iter().for_each(|claim| self.finding("# Claim", claim));
