@@ -16,7 +16,9 @@ use crate::experiment::ExperimentFile;
 use crate::grade::soundness;
 use crate::names::name_of;
 use crate::plan::Plan;
+use crate::plan::lock::LockFile;
 use crate::plan::schedule::NotApplicable;
+use crate::score::forecast::{Shortfall, shortfalls};
 use crate::scratch::Scratch;
 
 /// Validate an experiment, audit it for leaks and probe isolation. No model is called
@@ -72,7 +74,9 @@ impl Arguments {
     }
 
     async fn examine(&self, findings: &mut Findings) -> Result<(), Error> {
-        let file = ExperimentFile::read(&self.experiment)?;
+        let mut file = ExperimentFile::read(&self.experiment)?;
+        let lock = LockFile::read(&file.path)?;
+        lock.iter().for_each(|lock| drop(lock.pin(&mut file.experiment)));
         let out = super::run::default_folder(&file);
         let unavailable = file.unavailable_providers();
         let plan = Plan::check(&file, &out)?;
@@ -84,6 +88,10 @@ impl Arguments {
         findings.warnings.extend(soundness::warnings(&plan.inputs.grader, &plan.inputs.cases)?);
         let crew = plan.open_crew(&out, 1).await.map_err(|problems| located(&file, problems))?;
         findings.agents = crew.profiles();
+        let drift = lock.and_then(|lock| lock.check(&plan.inputs, Some(&findings.agents)).err());
+        findings.warnings.extend(drift.into_iter().flatten());
+        let too_small = |shortfall: Shortfall| Problem::new(shortfall.message, "raise `repeats`, or loosen the gate");
+        findings.warnings.extend(shortfalls(&plan).into_iter().map(too_small));
         if self.oracles {
             prove_keys(&plan, &crew.scratch, findings).await?;
         }

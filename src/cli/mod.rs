@@ -2,9 +2,12 @@
 
 mod adjudicate;
 mod check;
+mod compare;
 mod conformance;
 mod consulting;
+mod dry_run;
 mod exit;
+mod freeze;
 mod grader;
 mod init;
 mod output;
@@ -37,10 +40,12 @@ pub struct Cli {
 enum Command {
     Init(init::Arguments),
     Check(check::Arguments),
+    Freeze(freeze::Arguments),
     Run(run::Arguments),
     Resume(resume::Arguments),
     Regrade(regrade::Arguments),
     Adjudicate(adjudicate::Arguments),
+    Compare(compare::Arguments),
     Report(report::Arguments),
     Review(review::Arguments),
     Verify(verify::Arguments),
@@ -52,10 +57,12 @@ impl Command {
         match self {
             Command::Init(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(),
+            Command::Freeze(arguments) => arguments.run(),
             Command::Run(arguments) => arguments.run(),
             Command::Regrade(arguments) => arguments.run(),
             Command::Adjudicate(arguments) => arguments.run(),
             Command::Resume(arguments) => arguments.run(),
+            Command::Compare(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),
             Command::Verify(arguments) => arguments.run(),

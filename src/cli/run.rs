@@ -2,23 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dry_run;
 use super::exit::Exit;
-use super::output::{note, print_json, say};
+use super::output::note;
 use super::progress::Meter;
 use super::report::conclude;
 use super::session::{CallFlags, until_interrupted};
 use super::trial::TrialFlags;
 use crate::digest::Digest;
-use crate::error::Error;
-use crate::experiment::ExperimentFile;
-use crate::plan::Plan;
+use crate::error::{Error, Problem};
+use crate::experiment::before::Twins;
+use crate::experiment::{Experiment, ExperimentFile};
+use crate::plan::lock::LockFile;
+use crate::plan::{Inputs, Plan};
 use crate::replay::crew::Crew;
 use crate::run::Run;
-use crate::store::Store;
+use crate::run::execute::Conditions;
+use crate::score::forecast::shortfalls;
+use crate::store::{Access, Store};
 
 /// Run an experiment: call the agents, grade, gate and report
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  blindrun run --out reports/first --jobs 8\n  \
+#[command(after_help = "Examples:\n  blindrun run --out reports/first --jobs 8\n  blindrun run --against HEAD~1\n  \
                          blindrun run --agent anthropic:MODEL --price 3,15 --budget-usd 5")]
 pub struct Arguments {
     #[arg(value_name = "EXP", default_value = "blindrun.yaml")]
@@ -26,7 +31,16 @@ pub struct Arguments {
     /// The folder for the run, new or empty [default: reports/<time>-<digest>]
     #[arg(long, value_name = "RUN")]
     out: Option<PathBuf>,
-    /// Show what would be called, and call nothing
+    /// Also run the agents as they were at this commit, and compare then with now
+    #[arg(long, value_name = "REV")]
+    against: Option<String>,
+    /// Make a stored run anew from its own frozen inputs, instead of running EXP
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["experiment", "against", "TrialFlags"])]
+    like: Option<PathBuf>,
+    /// Ignore the lock. The run is labelled exploratory
+    #[arg(long)]
+    exploratory: bool,
+    /// Show the calls, their likely cost and any gate that cannot pass, and call nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
@@ -38,32 +52,31 @@ pub struct Arguments {
     trial: TrialFlags,
 }
 
+/// A checked plan, with where it came from.
+struct Prepared {
+    plan: Plan,
+    out: PathBuf,
+    source: Source,
+}
+
+enum Source {
+    File { file: Box<ExperimentFile>, lock: Option<Box<LockFile>>, twins: Vec<Twins> },
+    Like(Box<Run>),
+}
+
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
-        let mut file = ExperimentFile::read(&self.experiment)?;
-        self.trial.apply(&mut file.experiment)?;
-        let out = self.out.clone().unwrap_or_else(|| default_folder(&file));
-        let plan = match (Plan::check(&file, &out), Store::check_vacant(&out)) {
-            (Ok(plan), Ok(())) => plan,
-            (plan, vacant) => {
-                return Err(Error::Rejected(plan.err().into_iter().flatten().chain(vacant.err()).collect()));
-            }
+        let Prepared { mut plan, out, source } = match &self.like {
+            Some(earlier) => self.prepare_like(earlier)?,
+            None => self.prepare()?,
         };
-        let calls = plan.schedule.least_calls(&plan.inputs);
         if self.dry_run {
-            let shown = if self.json {
-                print_json(&serde_json::json!({ "calls": calls }))
-            } else {
-                say(&format!("{calls} calls"))
-            };
-            return shown.map(|()| Exit::Success);
+            return dry_run::show(&plan, &out, self.json).map(|()| Exit::Success);
         }
+        dry_run::warn(&shortfalls(&plan));
         let run = until_interrupted(async {
-            let experiment = &plan.inputs.experiment;
-            let crew = plan
-                .open_crew(&out, self.calls.jobs())
-                .await
-                .map_err(|problems| super::check::located(&file, problems))?;
+            let crew = source.open_crew(&mut plan, &out, self.calls.jobs()).await?;
+            let (experiment, calls) = (&plan.inputs.experiment, plan.schedule.least_calls(&plan.inputs));
             if experiment.uses_a_model() {
                 self.calls
                     .consent(&format!("this run calls a model for {calls} reviews"), experiment.budget_usd)
@@ -72,7 +85,64 @@ impl Arguments {
             let run = Run::create(&out, &plan, crew.profiles())?;
             execute(&run, &crew).await.map(|()| run)
         });
-        conclude(&run.inspect_err(|error| offer_to_resume(error, &out))?, self.json)
+        let run = run.inspect_err(|error| offer_to_resume(error, &out))?;
+        match source {
+            Source::File { twins, .. } if !twins.is_empty() => super::compare::conclude(&run, &twins, self.json),
+            _ => conclude(&run, self.json),
+        }
+    }
+
+    fn prepare(&self) -> Result<Prepared, Error> {
+        let mut file = ExperimentFile::read(&self.experiment)?;
+        self.trial.apply(&mut file.experiment)?;
+        let twins = file.add_twins(self.against.as_deref())?;
+        let lock = if self.exploratory { None } else { LockFile::read(&file.path)? };
+        for (agent, rev, commit) in lock.iter().flat_map(|lock| lock.pin(&mut file.experiment)) {
+            note(&format!("agent {agent}: the lock pins {rev} to {commit:.12}"));
+        }
+        let out = self.out.clone().unwrap_or_else(|| default_folder(&file));
+        let mut plan = match (Plan::check(&file, &out), Store::check_vacant(&out)) {
+            (Ok(plan), Ok(())) => plan,
+            (plan, vacant) => {
+                return Err(Error::Rejected(plan.err().into_iter().flatten().chain(vacant.err()).collect()));
+            }
+        };
+        if let Some(lock) = &lock {
+            lock.check(&plan.inputs, None)?;
+            plan.preregistration = Some(lock.preregistration());
+        }
+        Ok(Prepared { plan, out, source: Source::File { file: file.into(), lock: lock.map(Box::new), twins } })
+    }
+
+    fn prepare_like(&self, folder: &Path) -> Result<Prepared, Error> {
+        let earlier = Run::open(folder, Access::Read)?;
+        let mut plan = earlier.plan_again()?;
+        plan.preregistration.take_if(|_| self.exploratory);
+        let out = self.out.clone().unwrap_or_else(|| vacant_folder(Path::new("reports"), &plan.inputs.experiment));
+        Store::check_vacant(&out)?;
+        Ok(Prepared { plan, out, source: Source::Like(earlier.into()) })
+    }
+}
+
+impl Source {
+    /// Only now are the runtimes' versions known, the last thing that a lock pins.
+    async fn open_crew(&self, plan: &mut Plan, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
+        match self {
+            Source::File { file, lock, .. } => {
+                let crew = plan.open_crew(out, jobs).await.map_err(|problems| super::check::located(file, problems))?;
+                lock.iter().try_for_each(|lock| lock.check(&plan.inputs, Some(&crew.profiles()))).map(|()| crew)
+            }
+            Source::Like(earlier) => {
+                let private = [earlier.private_paths(), vec![out.to_owned()]].concat();
+                let Inputs { experiment, agents, .. } = &plan.inputs;
+                let crew = Conditions::fresh(experiment, jobs, private).open_crew(experiment, agents).await?;
+                for change in earlier.check_profiles(&crew.profiles()).err().into_iter().flatten() {
+                    note(&format!("warning: {}, so this run is exploratory", change.cause));
+                    plan.preregistration = None;
+                }
+                Ok(crew)
+            }
+        }
     }
 }
 
@@ -84,20 +154,20 @@ pub async fn execute(run: &Run, crew: &Crew) -> Result<(), Error> {
 
 /// After an interrupt, records the calls that it cut short and says how to go on.
 pub fn offer_to_resume(error: &Error, folder: &Path) {
-    if matches!(error, Error::Interrupted) && Run::open(folder, crate::store::Access::Write).is_ok() {
+    if matches!(error, Error::Interrupted) && Run::open(folder, Access::Write).is_ok() {
         note(&format!("every finished call is stored; continue with `blindrun resume {}`", folder.display()));
     }
 }
 
 /// A folder under `reports/`, beside the experiment, that no run has yet.
 pub fn default_folder(file: &ExperimentFile) -> PathBuf {
-    let name = format!(
-        "{}-{:.8}",
-        jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-        Digest::of_json(&file.experiment).short()
-    );
+    vacant_folder(&file.resolve(Path::new("reports")), &file.experiment)
+}
+
+fn vacant_folder(parent: &Path, experiment: &Experiment) -> PathBuf {
+    let name =
+        format!("{}-{:.8}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), Digest::of_json(experiment).short());
     let numbered = (2..).map(|number| format!("{name}-{number}"));
-    let mut folders =
-        std::iter::once(name.clone()).chain(numbered).map(|name| file.resolve(&Path::new("reports").join(name)));
+    let mut folders = std::iter::once(name.clone()).chain(numbered).map(|name| parent.join(name));
     folders.find(|folder| !folder.exists()).unwrap_or_default()
 }

@@ -71,9 +71,12 @@ impl TrialFlags {
         }
         experiment.agents.insert(name.clone(), spec);
         // The first arm lends its validator and its author, which replays need.
-        let arm = Arm { reviewer: name, ..experiment.arms.values().next().cloned().unwrap_or_default() };
+        let arm =
+            Arm { reviewer: name, reference: false, ..experiment.arms.values().next().cloned().unwrap_or_default() };
         experiment.arms = [(model.replace(['/', ':'], "-"), arm)].into();
-        let names_an_arm = |gate: &mut Gate| gate.flattened().iter().any(|gate| gate.arm.is_some());
+        experiment.escalation = None;
+        let names_an_arm =
+            |gate: &mut Gate| gate.flattened().iter().any(|gate| gate.arm.is_some() || gate.against.is_some());
         for gate in experiment.gates.extract_if(.., names_an_arm) {
             note(&format!("`--agent` replaces the arms, so this gate is left out: {gate}"));
         }

@@ -32,6 +32,8 @@ impl ExperimentFile {
         }
         problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_single(&["judge"], judge)));
         problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
+        let of_escalation = experiment.escalation.iter().flat_map(|escalation| escalation.check(experiment));
+        problems.extend(of_escalation.map(|problem| document.locate(&["escalation"], problem)));
         for (at, gate) in experiment.gates.iter().enumerate() {
             problems.extend(
                 gate.check(experiment).into_iter().map(|problem| document.locate(&["gates", &at.to_string()], problem)),

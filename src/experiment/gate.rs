@@ -8,6 +8,8 @@ use super::{Experiment, Mode};
 use crate::error::{Problem, suggest};
 use crate::names::name_of;
 
+const DEFAULT_CONFIDENCE: f64 = 0.95;
+
 /// A bound on a metric, or `any` of several.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -18,10 +20,22 @@ pub struct Gate {
     pub min: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max: Option<f64>,
-    /// Holds the bound to a one-sided confidence limit at this level.
+    /// The arm to compare with, by one of `margin`, `gain` and `ratio`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
+    /// No worse than `against` by more than this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f64>,
+    /// Better than `against` by at least this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
+    /// For cost and latency: at most this multiple of `against`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ratio: Option<f64>,
+    /// Holds the bound to a one-sided confidence limit at this level. With `against`, the default is 0.95.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
-    /// The default is every arm.
+    /// The default is every arm but `against` and those marked `reference`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arm: Option<String>,
     /// Names or globs. The default is every case.
@@ -47,12 +61,46 @@ impl Gate {
     /// The alternatives of an `any`, each narrowed as this gate is unless it says otherwise.
     pub fn alternatives(&self) -> impl Iterator<Item = Gate> {
         self.any.iter().cloned().map(|inner| Gate {
+            against: inner.against.clone().or_else(|| self.against.clone().filter(|_| !inner.has_own_bound())),
             arm: inner.arm.or_else(|| self.arm.clone()),
             cases: if inner.cases.is_empty() { self.cases.clone() } else { inner.cases },
             mode: inner.mode.or(self.mode),
             confidence: inner.confidence.or(self.confidence),
             ..inner
         })
+    }
+
+    fn has_own_bound(&self) -> bool {
+        self.min.is_some() || self.max.is_some()
+    }
+
+    fn relative_bounds(&self) -> impl Iterator<Item = f64> {
+        [self.margin, self.gain, self.ratio].into_iter().flatten()
+    }
+
+    /// The level of the confidence limits that it is held to, if it is held to any.
+    pub fn level(&self) -> Option<f64> {
+        self.confidence.or(self.against.as_ref().map(|_| DEFAULT_CONFIDENCE))
+    }
+
+    /// The least and the most that it allows: of the metric, or with `against` of the difference or the ratio.
+    pub fn allowed(&self, metric: Metric) -> (Option<f64>, Option<f64>) {
+        match self.gain.or(self.margin.map(|margin| -margin)) {
+            Some(least) if metric.higher_is_better() => (Some(least), None),
+            Some(least) => (None, Some(-least)),
+            None => (self.min, self.max.or(self.ratio)),
+        }
+    }
+
+    /// The arms for which it must hold. If each alternative names its own arm, one pass over them is enough.
+    pub fn arms<'a>(&'a self, experiment: &'a Experiment) -> Vec<&'a str> {
+        let of_alternatives = || self.any.iter().map(|inner| inner.arm.as_deref()).collect::<Option<Vec<_>>>()?.pop();
+        if let Some(arm) = self.arm.as_deref().or_else(of_alternatives) {
+            return vec![arm];
+        }
+        let is_baseline = |name| self.flattened().iter().any(|gate| gate.against.as_ref() == Some(name));
+        let held = experiment.arms.iter().filter(|(name, arm)| !arm.reference && !is_baseline(name));
+        held.map(|(name, _)| name.as_str()).collect()
     }
 
     /// This gate and all within it.
@@ -73,11 +121,14 @@ impl Gate {
     pub fn check(&self, experiment: &Experiment) -> Vec<Problem> {
         let mut problems = Vec::new();
         let mut refuse = |cause: String, remedy: &str| problems.push(Problem::new(cause, remedy));
-        if let Some(arm) = self.arm.as_ref().filter(|arm| !experiment.arms.contains_key(*arm)) {
+        for arm in self.arm.iter().chain(&self.against).filter(|arm| !experiment.arms.contains_key(*arm)) {
             refuse(format!("there is no arm `{arm}`"), &suggest(arm, experiment.arms.keys()));
         }
+        if self.arms(experiment).is_empty() && !experiment.arms.is_empty() {
+            refuse("the gate applies to no arm".into(), "name the one to hold to it with `arm:`");
+        }
         let Some(metric) = self.metric else {
-            if self.any.is_empty() || self.min.is_some() || self.max.is_some() {
+            if self.any.is_empty() || self.has_own_bound() || self.relative_bounds().next().is_some() {
                 refuse("the gate has no `metric`".into(), "add one, or list alternatives under `any:` and bound each");
             }
             problems.extend(self.alternatives().flat_map(|gate| gate.check(experiment)));
@@ -87,7 +138,7 @@ impl Gate {
         if !self.any.is_empty() {
             refuse("the gate has both `metric` and `any`".into(), "move the metric into the list");
         }
-        if self.min.is_none() && self.max.is_none() {
+        if !self.has_own_bound() && self.against.is_none() && self.relative_bounds().next().is_none() {
             refuse(format!("the gate on `{name}` has no bound"), "add `min:` or `max:`");
         }
         for bound in
@@ -121,7 +172,35 @@ impl Gate {
             let remedy = format!("run a mode that has it, such as `modes: [{wanted}]`, and check the gate's `mode`");
             refuse(format!("this experiment does not measure `{name}` there"), &remedy);
         }
+        problems.extend(self.check_relative(metric));
         problems
+    }
+
+    fn check_relative(&self, metric: Metric) -> Vec<Problem> {
+        let (name, bounds) = (name_of(&metric), self.relative_bounds().count());
+        if self.against.is_none() {
+            let problem =
+                Problem::new("`margin`, `gain` and `ratio` need an arm to compare with", "add `against: ARM`");
+            return Vec::from_iter((bounds > 0).then_some(problem));
+        }
+        let is_possible = |bound: f64| bound >= 0.0 && bound.is_finite() && !(metric.is_share() && bound > 1.0);
+        let faults = [
+            (
+                bounds != 1 || self.has_own_bound(),
+                "`against` takes exactly one of `margin`, `gain` and `ratio`".to_owned(),
+                "give one, and put any other bound in a gate of its own",
+            ),
+            (self.arm == self.against, "the gate compares an arm with itself".into(), "name another in `against`"),
+            (!metric.has_interval(), format!("`{name}` is descriptive and has no interval"), "use `min` or `max`"),
+            (self.ratio.is_some() && metric.is_share(), format!("`{name}` takes no `ratio`"), "use `margin` or `gain`"),
+            (
+                !self.margin.into_iter().chain(self.gain).all(is_possible),
+                format!("`{name}` cannot differ by that much"),
+                if metric.is_share() { "give a share from 0 to 1" } else { "give 0 or more" },
+            ),
+            (self.ratio.is_some_and(|ratio| ratio <= 0.0), "the `ratio` is not above 0".into(), "give one such as 1.5"),
+        ];
+        faults.into_iter().filter(|fault| fault.0).map(|(_, cause, remedy)| Problem::new(cause, remedy)).collect()
     }
 }
 
@@ -129,13 +208,21 @@ impl std::fmt::Display for Gate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.metric {
             Some(metric) => {
-                let bounds = [self.min.map(|min| format!(">= {min}")), self.max.map(|max| format!("<= {max}"))];
+                let against = self.against.as_deref().unwrap_or("the baseline");
+                let bounds = [
+                    self.min.map(|min| format!(">= {min}")),
+                    self.max.map(|max| format!("<= {max}")),
+                    self.margin.map(|margin| format!("no worse than {against} by more than {margin}")),
+                    self.gain.map(|gain| format!("better than {against} by {gain}")),
+                    self.ratio.map(|ratio| format!("<= {ratio} times that of {against}")),
+                ];
                 write!(f, "{} {}", name_of(&metric), bounds.into_iter().flatten().collect::<Vec<_>>().join(" and "))?;
             }
             None => write!(f, "any of ({})", self.any.iter().map(Gate::to_string).collect::<Vec<_>>().join("; "))?,
         }
         let qualifiers = [
-            self.confidence.map(|level| format!("at confidence {level}")),
+            self.against.as_ref().filter(|_| self.metric.is_none()).map(|arm| format!("against {arm}")),
+            self.level().map(|level| format!("at confidence {level}")),
             self.per.map(|_| "per case".to_owned()),
             self.arm.as_ref().map(|arm| format!("for {arm}")),
             self.mode.map(|mode| format!("in {} mode", name_of(&mode))),

@@ -1,6 +1,8 @@
 //! The experiment file: corpus, agents, arms, repeats and gates.
 
+pub mod before;
 mod check;
+pub mod escalation;
 pub mod gate;
 pub mod metric;
 mod verification;
@@ -84,6 +86,9 @@ pub struct Experiment {
     pub arms: IndexMap<String, Arm>,
     #[serde(default)]
     pub gates: Vec<gate::Gate>,
+    /// A proposal to add a costlier design, on which the report gives a verdict.
+    #[serde(default)]
+    pub escalation: Option<escalation::Escalation>,
 }
 
 fn default_corpus() -> PathBuf {
@@ -152,6 +157,9 @@ pub struct Arm {
     /// For `loop`: the agent that repairs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
+    /// It is only there to be compared with: gates that name no arm skip it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reference: bool,
     /// For `loop`: the assessments that are selected beside code review.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub with: BTreeSet<Intent>,
@@ -192,6 +200,12 @@ impl Experiment {
     pub fn used_agents(&self) -> impl Iterator<Item = (&String, &AgentSpec)> {
         let evaluated = self.evaluated_agents();
         self.agents.iter().filter(move |(name, _)| evaluated.contains(name) || self.judge.as_ref() == Some(name))
+    }
+
+    /// Its own gates, and those that its escalation comes to.
+    pub fn all_gates(&self) -> Vec<gate::Gate> {
+        let implied = self.escalation.iter().flat_map(|it| [it.baseline_gates(), it.proposal_gates()]).flatten();
+        self.gates.iter().cloned().chain(implied).collect()
     }
 
     pub fn uses_a_model(&self) -> bool {

@@ -1,6 +1,7 @@
 //! From an experiment file to frozen inputs and a checked list of work. Nothing is spent before all of it holds.
 
 pub mod agents;
+pub mod lock;
 pub mod schedule;
 
 use std::collections::BTreeMap;
@@ -32,6 +33,8 @@ pub struct Plan {
     /// Where the corpus and the experiment are, which no agent may read.
     pub corpus: PathBuf,
     pub experiment: PathBuf,
+    /// The lock that it has been shown to match.
+    pub preregistration: Option<lock::Preregistration>,
 }
 
 impl Plan {
@@ -63,12 +66,12 @@ impl Plan {
         note(&["agents"], found);
 
         let names: Vec<&str> = cases.iter().map(|case| case.name.as_str()).collect();
-        for (at, gate) in experiment.gates.iter().enumerate().filter(|_| !cases.is_empty()) {
+        for (at, gate) in experiment.all_gates().iter().enumerate().filter(|_| !cases.is_empty()) {
             let mut unmatched = Vec::new();
             for gate in gate.flattened() {
                 corpus::select(&names, &gate.cases, &mut unmatched);
             }
-            note(&["gates", &at.to_string()], unmatched);
+            note(&[if at < experiment.gates.len() { "gates" } else { "escalation" }, &at.to_string()], unmatched);
         }
         let cases = cases.into_iter().map(|case| (case.name.clone(), case)).collect();
         let inputs = Inputs { experiment: experiment.clone(), cases, agents, grader };
@@ -77,7 +80,7 @@ impl Plan {
         let schedule = Schedule::of(&inputs, |path| file.resolve(path)).map_err(|found| {
             found.into_iter().map(|problem| document.locate(&["modes"], problem)).collect::<Vec<_>>()
         })?;
-        Ok(Plan { inputs, schedule, corpus, experiment: file.path.clone() })
+        Ok(Plan { inputs, schedule, corpus, experiment: file.path.clone(), preregistration: None })
     }
 }
 

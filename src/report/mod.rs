@@ -3,9 +3,10 @@
 pub mod arms;
 pub mod calls;
 pub mod change;
+pub mod comparison_text;
 pub mod figures;
 pub mod outline;
-pub mod preregistration;
+mod preregistration;
 pub mod terminal;
 pub mod text;
 pub mod verification;
@@ -25,15 +26,15 @@ use crate::experiment::{IsolationChoice, Mode};
 use crate::grade::change::Change;
 use crate::grade::standard::Standard;
 use crate::judge::JudgeReport;
+use crate::plan::lock::Preregistration;
 use crate::plan::schedule::NotApplicable;
 use crate::run::Run;
 use crate::run::grading::Occasion;
 use crate::sandbox::Isolation;
-use crate::score::escalation::EscalationResult;
+use crate::score::escalation::{self, EscalationResult};
 use crate::score::gates::{self, GateResult, GateVerdict};
 use crate::score::summary::ArmSummary;
 use crate::score::tally::Tally;
-use preregistration::Preregistration;
 
 pub const REPORT_FORMAT: u32 = 1;
 
@@ -158,14 +159,15 @@ impl Report {
         let ineligible_because: Vec<String> =
             doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, why)| why.to_owned()).collect();
         let same_profile = current.as_ref().filter(|head| head.profile == Digest::of(&standard.profile));
+        let grader = same_profile.map_or_else(|| standard.grader.identity(), |head| head.grader);
         Ok(Report {
             format: REPORT_FORMAT,
             verdict,
-            preregistered: false,
-            preregistration: None,
-            post_hoc_gates: Vec::new(),
-            grading_changes: Vec::new(),
-            escalation: None,
+            preregistered: run.manifest.preregistration.is_some(),
+            preregistration: run.manifest.preregistration.clone(),
+            post_hoc_gates: preregistration::post_hoc_gates(run, tally),
+            grading_changes: preregistration::grading_changes(run, standard, grader)?,
+            escalation: escalation::evaluate(experiment, tally),
             baseline_eligible: ineligible_because.is_empty(),
             ineligible_because,
             isolation,
@@ -178,7 +180,7 @@ impl Report {
             judge: run.judge_report(standard)?,
             owed,
             failed,
-            grader: same_profile.map_or_else(|| standard.grader.identity(), |head| head.grader),
+            grader,
             stop: current.and_then(|head| head.stop).filter(|_| owed > 0),
             gates,
             arms: tally.arms.iter().map(|(name, arm)| (name.clone(), ArmSummary::of(arm, tally))).collect(),

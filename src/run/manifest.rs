@@ -13,6 +13,7 @@ use crate::digest::Digest;
 use crate::error::Problem;
 use crate::experiment::Experiment;
 use crate::plan::agents::real_path;
+use crate::plan::lock::Preregistration;
 use crate::plan::{Inputs, Plan};
 use crate::store::Store;
 use crate::tree::Blob;
@@ -30,6 +31,8 @@ pub struct Manifest {
     pub grader: Digest,
     /// Where the corpus, and then the experiment, were: relative to the run, which may be shared or moved with them.
     pub private: Vec<String>,
+    #[serde(default)]
+    pub preregistration: Option<Preregistration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +83,7 @@ impl Manifest {
             agents: agents.iter().map(freeze_agent).collect::<Result<_, _>>()?,
             grader: store.put(&Blob::new(grader.as_bytes()))?,
             private: [&plan.corpus, &plan.experiment].map(|path| relative(path, folder)).into(),
+            preregistration: plan.preregistration.clone(),
         })
     }
 

@@ -1,5 +1,6 @@
 //! A run: an experiment's stored execution. This is where calls and keys meet, so agents are reached only through `replay`.
 
+pub mod estimate;
 pub mod execute;
 pub mod grading;
 mod judging;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use crate::agent::Profile;
 use crate::digest::to_json;
 use crate::error::{Error, Problem};
+use crate::plan::agents::real_path;
 use crate::plan::schedule::Schedule;
 use crate::plan::{Inputs, Plan};
 use crate::review::panel::{Panels, panels_of};
@@ -54,6 +56,18 @@ impl Run {
         let inputs = manifest.thaw(&store)?;
         let schedule = Schedule::of(&inputs, Path::to_owned)?;
         Ok(Run { panels: panels_of(&inputs.agents)?, folder: folder.to_owned(), store, manifest, inputs, schedule })
+    }
+
+    /// Where the corpus and the experiment were when the run began.
+    pub fn source_paths(&self) -> Option<[PathBuf; 2]> {
+        Some(self.manifest.private.first_chunk()?.each_ref().map(|path| real_path(&self.folder.join(path))))
+    }
+
+    /// A plan to make this run anew, from its frozen inputs.
+    pub fn plan_again(&self) -> Result<Plan, Vec<Problem>> {
+        let [corpus, experiment] = self.source_paths().ok_or_else(|| self.store.damaged("it names no experiment"))?;
+        let (inputs, preregistration) = (self.inputs.clone(), self.manifest.preregistration.clone());
+        Ok(Plan { schedule: Schedule::of(&inputs, Path::to_owned)?, inputs, corpus, experiment, preregistration })
     }
 
     /// What the run's agents must not be able to read.

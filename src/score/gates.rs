@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::contrast::Contrast;
 use super::metrics::Scope;
-use super::sample::Range;
+use super::sample::{Range, Sample};
 use super::tally::Tally;
 use crate::corpus;
 use crate::experiment::gate::Gate;
@@ -41,14 +42,24 @@ pub struct Check {
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<String>,
-    /// The range that was held to the bound; both ends are null with no data, and `high` if it is unbounded.
+    /// With an arm here, `low` and `high` limit the difference from it, or the ratio to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
+    /// The range that was held to the bound; both ends are null with no data, and either if it is unbounded.
     pub low: Option<f64>,
     pub high: Option<f64>,
 }
 
+/// Gives the range that a gate's bound is held to, from the arm's scope and that of `against`.
+pub type Reading<'a> = &'a dyn Fn(&Gate, Metric, &Scope<'_>, Option<&Scope<'_>>) -> Option<Range>;
+
 pub fn evaluate(gate: &Gate, experiment: &Experiment, tally: &Tally) -> GateResult {
-    let mut gauge = Gauge { experiment, tally, checks: Vec::new() };
-    let verdict = all(arms_of(gate, tally).into_iter().map(|arm| gauge.on_arm(gate, arm, None)));
+    evaluate_by(gate, experiment, tally, &observed)
+}
+
+pub fn evaluate_by(gate: &Gate, experiment: &Experiment, tally: &Tally, read: Reading<'_>) -> GateResult {
+    let mut gauge = Gauge { experiment, tally, read, checks: Vec::new() };
+    let verdict = all(gate.arms(experiment).into_iter().map(|arm| gauge.on_arm(gate, arm, None)));
     GateResult { verdict, description: gate.to_string(), gate: gate.clone(), checks: gauge.checks }
 }
 
@@ -64,13 +75,21 @@ pub fn passes_only_by_combined_recall(result: &GateResult, experiment: &Experime
         && evaluate(&strict, experiment, tally).verdict != GateVerdict::Pass
 }
 
-/// The arms for which a gate must hold. If each alternative names its own arm, one pass over them is enough.
-fn arms_of<'a>(gate: &'a Gate, tally: &'a Tally) -> Vec<&'a str> {
-    let named = gate
-        .arm
-        .as_deref()
-        .or_else(|| gate.any.iter().map(|inner| inner.arm.as_deref()).collect::<Option<Vec<_>>>()?.pop());
-    named.map_or_else(|| tally.arms.keys().map(String::as_str).collect(), |arm| vec![arm])
+/// What a gate without `against` holds to its bound.
+pub fn own_range(gate: &Gate, sample: &Sample) -> Option<Range> {
+    gate.level().map_or(Some(sample.bounds()), |level| sample.limits(level))
+}
+
+/// What a gate with `against` holds to its bound.
+pub fn relative_range(gate: &Gate, contrast: &Contrast) -> Option<Range> {
+    if gate.ratio.is_some() { contrast.ratio_limits(gate.level()?) } else { contrast.limits(gate.level()?) }
+}
+
+fn observed(gate: &Gate, metric: Metric, scope: &Scope<'_>, baseline: Option<&Scope<'_>>) -> Option<Range> {
+    match baseline {
+        Some(baseline) => relative_range(gate, &Contrast::of(baseline, scope, metric)?),
+        None => own_range(gate, &scope.sample(metric)?),
+    }
 }
 
 /// The worst verdict. Nothing checked is nothing shown.
@@ -94,6 +113,7 @@ pub fn hold(range: Option<Range>, min: Option<f64>, max: Option<f64>) -> GateVer
 struct Gauge<'a> {
     experiment: &'a Experiment,
     tally: &'a Tally,
+    read: Reading<'a>,
     checks: Vec<Check>,
 }
 
@@ -113,17 +133,18 @@ impl<'a> Gauge<'a> {
         let mut modes = gate.modes(metric, self.experiment);
         modes.retain(|mode| self.scope(gate, arm, only, *mode).efforts().next().is_some());
         all(modes.into_iter().map(|mode| {
-            let sample = self.scope(gate, arm, only, mode).sample(metric);
-            let range =
-                sample.and_then(|sample| gate.confidence.map_or(Some(sample.bounds()), |level| sample.limits(level)));
-            let verdict = hold(range, gate.min, gate.max);
-            let (low, high) = (range.map(|range| range.low), range.and_then(Range::finite_high));
+            let baseline = gate.against.as_ref().map(|against| self.scope(gate, against, only, mode));
+            let range = (self.read)(gate, metric, &self.scope(gate, arm, only, mode), baseline.as_ref());
+            let (min, max) = gate.allowed(metric);
+            let verdict = hold(range, min, max);
+            let (low, high) = range.map_or((None, None), Range::finite);
             self.checks.push(Check {
                 verdict,
                 metric,
                 arm: arm.to_owned(),
                 mode,
                 case: only.map(str::to_owned),
+                against: gate.against.clone(),
                 low,
                 high,
             });

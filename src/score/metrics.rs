@@ -122,7 +122,7 @@ impl<'a> Scope<'a> {
         let by_case: Vec<Vec<f64>> = self.cases.iter().map(known).filter(|costs| !costs.is_empty()).collect();
         let is_whole =
             self.efforts().all(|effort| !effort.is_owed && effort.cost.is_some_and(|cost| cost.unpriced_calls == 0));
-        (!by_case.is_empty()).then_some(Sample::Cost { by_case, is_whole })
+        (!by_case.is_empty()).then(|| Sample::cost(&by_case, is_whole))
     }
 }
 

@@ -1,6 +1,8 @@
 //! From grades to metrics and gates. Pure.
 
+pub mod contrast;
 pub mod escalation;
+pub mod forecast;
 pub mod gates;
 pub mod loops;
 pub mod metrics;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::stats;
+use crate::stats::{self, Bootstrap};
 
 /// `low` and `high` take all that is unknown at its two extremes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,11 @@ impl Range {
         answer.map_or(Range::UNKNOWN_SHARE, |yes| Range { low: f64::from(yes), high: f64::from(yes) })
     }
 
+    /// Each end, unless it is unbounded.
+    pub fn finite(self) -> (Option<f64>, Option<f64>) {
+        (self.low.is_finite().then_some(self.low), self.finite_high())
+    }
+
     pub fn finite_high(self) -> Option<f64> {
         self.high.is_finite().then_some(self.high)
     }
@@ -44,8 +49,8 @@ pub enum Sample {
     Descriptive { share: Range, n: u64 },
     /// Sorted seconds, with the unknown ones at their least and at their most.
     Quantile { share: f64, least: Vec<f64>, most: Vec<f64> },
-    /// Known USD per unit, by case.
-    Cost { by_case: Vec<Vec<f64>>, is_whole: bool },
+    /// The mean of what `n` units are known to have cost, in USD.
+    Cost { mean: f64, n: u64, is_whole: bool, chance: Option<Bootstrap> },
 }
 
 impl Sample {
@@ -58,11 +63,17 @@ impl Sample {
         mean(ranges).map(|(share, n)| Sample::Descriptive { share, n })
     }
 
+    /// From the known USD of each unit, by case.
+    pub fn cost(by_case: &[Vec<f64>], is_whole: bool) -> Sample {
+        let n = by_case.iter().map(Vec::len).sum::<usize>() as u64;
+        let mean = by_case.iter().flatten().sum::<f64>().min(f64::MAX) / n as f64;
+        Sample::Cost { mean, n, is_whole, chance: Bootstrap::of(by_case) }
+    }
+
     pub fn n(&self) -> u64 {
         match self {
-            Sample::Rate { n, .. } | Sample::Descriptive { n, .. } => *n,
+            Sample::Rate { n, .. } | Sample::Descriptive { n, .. } | Sample::Cost { n, .. } => *n,
             Sample::Quantile { least, .. } => least.len() as u64,
-            Sample::Cost { by_case, .. } => by_case.iter().map(Vec::len).sum::<usize>() as u64,
         }
     }
 
@@ -74,9 +85,8 @@ impl Sample {
                 low: stats::quantile(least, *share).unwrap_or(0.0),
                 high: stats::quantile(most, *share).unwrap_or(f64::INFINITY),
             },
-            Sample::Cost { by_case, is_whole } => {
-                let low = by_case.iter().flatten().sum::<f64>().min(f64::MAX) / self.n() as f64;
-                Range { low, high: if *is_whole { low } else { f64::INFINITY } }
+            Sample::Cost { mean, is_whole, .. } => {
+                Range { low: *mean, high: if *is_whole { *mean } else { f64::INFINITY } }
             }
         }
     }
@@ -97,12 +107,9 @@ impl Sample {
                 let (lower, upper) = stats::quantile_ranks(least.len(), *share, level);
                 Some(Range { low: lower.map_or(0.0, |at| least[at]), high: upper.map_or(f64::INFINITY, |at| most[at]) })
             }
-            // One attempt of a case shows nothing of how its cost varies.
-            Sample::Cost { by_case, .. } if by_case.iter().any(|case| case.len() < 2) => None,
-            Sample::Cost { by_case, .. } => {
-                let (means, bounds) = (stats::bootstrap_means(by_case, 0), self.bounds());
-                let (low, high) = (stats::quantile(&means, 1.0 - level)?, stats::quantile(&means, level)?);
-                Some(Range { low: low.min(bounds.low), high: high.max(bounds.high) })
+            Sample::Cost { chance, .. } => {
+                let ((below, above), bounds) = (chance.as_ref()?.reach(level), self.bounds());
+                Some(Range { low: (bounds.low - below).max(0.0), high: bounds.high + above })
             }
         }
     }

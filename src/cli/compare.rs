@@ -1,0 +1,125 @@
+//! `blindrun compare`
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::exit::Exit;
+use super::output::{print, print_json};
+use crate::compare::{Comparison, Contender, Dimension, Direction, Options, compare};
+use crate::error::{Error, Problem};
+use crate::experiment::before::Twins;
+use crate::report::terminal::Screen;
+use crate::report::{Report, comparison_text, text};
+use crate::run::Run;
+use crate::store::Access;
+
+const HELP: &str = "Examples:
+  blindrun compare reports/first:pre reports/first:post
+  blindrun compare reports/old reports/new --regrade
+
+Exit codes: 0 no metric is worse, 1 a metric is worse, 2 not comparable";
+
+/// Say whether two arms can be compared, and how the second differs from the first
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Arguments {
+    /// The baseline. Alone, a run with two arms
+    #[arg(value_name = "RUN[:ARM]")]
+    first: PathBuf,
+    #[arg(value_name = "RUN[:ARM]")]
+    second: Option<PathBuf>,
+    /// Grade both arms with each side's grader and keys; the second's decide. Nothing is stored
+    #[arg(long)]
+    regrade: bool,
+    /// A further difference that is intended, beside the agents' own files
+    #[arg(long, value_name = "DIMENSION", value_enum, value_delimiter = ',', ignore_case = true)]
+    treatment: Vec<Dimension>,
+    /// Print the comparison as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let comparison = self.compare()?;
+        if self.json {
+            print_json(&comparison)?;
+        } else {
+            print(&comparison_text::render(&comparison, Screen::for_stdout()))?;
+        }
+        crate::error::unless(refusals(&comparison), ())?;
+        Ok(if comparison.has(Direction::Worse) { Exit::Failed } else { Exit::Success })
+    }
+
+    fn compare(&self) -> Result<Comparison, Error> {
+        let options = Options { treatments: self.treatment.clone(), regrade: self.regrade };
+        let (folder, first_arm) = split(&self.first);
+        let first = Run::open(folder, Access::Read)?;
+        let Some((folder, second_arm)) = self.second.as_deref().map(split) else {
+            let (None, [before, after]) = (first_arm, &arms(&first)[..]) else {
+                let remedy = format!("name two sides as RUN:ARM; this run has {}", arms(&first).join(", "));
+                return Err(Problem::new("there are not just two arms to compare", remedy)
+                    .in_file(&first.folder)
+                    .into());
+            };
+            return Ok(compare(&Contender::new(&first, before)?, &Contender::new(&first, after)?, &options)?);
+        };
+        let other = (folder != first.folder).then(|| Run::open(folder, Access::Read)).transpose()?;
+        let second = other.as_ref().unwrap_or(&first);
+        Ok(compare(&contender(&first, first_arm)?, &contender(second, second_arm)?, &options)?)
+    }
+}
+
+/// A folder's name may hold a colon, and an arm's may not.
+fn split(side: &Path) -> (&Path, Option<&str>) {
+    let parts = side.to_str().filter(|_| !side.is_dir()).and_then(|side| side.rsplit_once(':'));
+    parts.filter(|(_, arm)| !arm.contains('/')).map_or((side, None), |(folder, arm)| (Path::new(folder), Some(arm)))
+}
+
+fn arms(run: &Run) -> Vec<&str> {
+    run.inputs.experiment.arms.keys().map(String::as_str).collect()
+}
+
+fn contender<'a>(run: &'a Run, arm: Option<&str>) -> Result<Contender<'a>, Problem> {
+    match (arm, &arms(run)[..]) {
+        (Some(arm), _) | (None, &[arm]) => Contender::new(run, arm),
+        (None, arms) => {
+            let remedy = format!("write {}:ARM, with one of: {}", run.folder.display(), arms.join(", "));
+            Err(Problem::new("the run has several arms", remedy).in_file(&run.folder))
+        }
+    }
+}
+
+fn refusals(comparison: &Comparison) -> Vec<Problem> {
+    let refusals = comparison.differences.iter().map(|row| {
+        let dimension = crate::names::name_of(&row.dimension);
+        let cause = format!("not comparable in `{dimension}`: {} against {}", row.first, row.second);
+        Problem::new(cause, row.remedy.clone().unwrap_or_default())
+    });
+    refusals.collect()
+}
+
+/// How `run --against` ends: with the report and then each comparison. The gates alone decide the exit code.
+pub fn conclude(run: &Run, twins: &[Twins], json: bool) -> Result<Exit, Error> {
+    #[derive(Serialize)]
+    struct Both<'a> {
+        #[serde(flatten)]
+        report: &'a Report,
+        comparisons: Vec<Comparison>,
+    }
+    let report = Report::of(run).map_err(Error::Internal)?;
+    let options = Options::default();
+    let compared =
+        |twins: &Twins| compare(&Contender::new(run, &twins.before)?, &Contender::new(run, &twins.now)?, &options);
+    let comparisons = twins.iter().map(compared).collect::<Result<Vec<_>, _>>().map_err(Error::Internal)?;
+    if json {
+        print_json(&Both { report: &report, comparisons })?;
+    } else {
+        print(&text::render(&report, &run.folder, Screen::for_stdout()))?;
+        for comparison in &comparisons {
+            print(&format!("\n{}", comparison_text::render(comparison, Screen::for_stdout())))?;
+        }
+    }
+    Ok(report.verdict.into())
+}
