@@ -35,6 +35,14 @@ impl Repository {
         Ok((Repository { root: root.into() }, format!("{prefix}{rest}").trim_end_matches('/').to_owned()))
     }
 
+    /// The repository that the existing `folder` is in, which may be a bare one.
+    pub fn at(folder: &Path) -> Result<Repository, Problem> {
+        std::fs::read_dir(folder).map_err(|error| Problem::io(folder, "open the repository", &error))?;
+        let near = Repository { root: folder.to_owned() };
+        let is_bare = near.text(&["rev-parse", "--is-bare-repository"])? == "true";
+        if is_bare { Ok(near) } else { Ok(Repository::holding(folder)?.0) }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

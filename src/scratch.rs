@@ -20,8 +20,15 @@ pub struct Errand {
     pub purpose: Purpose,
     pub command: Vec<String>,
     pub files: Tree,
+    pub oracle: Option<OracleKit>,
+}
+
+/// What an oracle has beyond the candidate's files.
+#[derive(Clone, Debug)]
+pub struct OracleKit {
     /// Staged read-only, at `{oracle}` in the command.
-    pub oracle: Option<Tree>,
+    pub files: Tree,
+    pub grants: Grants,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +81,7 @@ impl Ran {
 
 pub struct Scratch {
     stage: Arc<Stage>,
-    sandboxes: Mutex<HashMap<Vec<String>, Result<Arc<Sandbox>, Problem>>>,
+    sandboxes: Mutex<HashMap<Grants, Result<Arc<Sandbox>, Problem>>>,
 }
 
 impl Scratch {
@@ -84,6 +91,19 @@ impl Scratch {
 
     /// The sandbox for a command. Asking early shows whether it could run at all.
     pub async fn sandbox(&self, purpose: Purpose, command: &[String]) -> Result<Arc<Sandbox>, Problem> {
+        self.sandbox_with(Grants::default(), purpose, command).await
+    }
+
+    async fn sandbox_with(
+        &self,
+        mut grants: Grants,
+        purpose: Purpose,
+        command: &[String],
+    ) -> Result<Arc<Sandbox>, Problem> {
+        if let Some(path) = grants.read.iter().find(|path| !path.exists()) {
+            let cause = format!("it borrows {}, which is not there", path.display());
+            return Err(Problem::new(cause, "put that back, or correct `oracle.borrow` in key.yaml"));
+        }
         if purpose.needs_a_sandbox() && self.stage.terms.isolation == Some(Isolation::None) {
             return Err(Problem::new("probes are refused when there is no sandbox", "set `isolation: auto`"));
         }
@@ -92,19 +112,19 @@ impl Scratch {
             Purpose::Scenario => !program.contains('/'),
             Purpose::Check | Purpose::Oracle => !program.contains('/') || program.starts_with('/'),
         };
-        let programs: Vec<String> = command.first().filter(is_installed).cloned().into_iter().collect();
+        grants.programs.extend(command.first().filter(is_installed).cloned());
         let mut sandboxes = self.sandboxes.lock().await;
-        if let Some(opened) = sandboxes.get(&programs) {
+        if let Some(opened) = sandboxes.get(&grants) {
             return opened.clone();
         }
-        let opened =
-            self.stage.sandbox(&Grants { programs: programs.clone(), ..Grants::default() }).await.map(Arc::new);
-        sandboxes.insert(programs, opened.clone());
+        let opened = self.stage.sandbox(&grants).await.map(Arc::new);
+        sandboxes.insert(grants, opened.clone());
         opened
     }
 
     pub async fn run(&self, errand: &Errand) -> Result<Ran, Problem> {
-        let sandbox = match self.sandbox(errand.purpose, &errand.command).await {
+        let grants = errand.oracle.as_ref().map(|kit| kit.grants.clone()).unwrap_or_default();
+        let sandbox = match self.sandbox_with(grants, errand.purpose, &errand.command).await {
             Ok(sandbox) => sandbox,
             Err(_) if errand.purpose == Purpose::Probe => {
                 return Ok(Ran::refused("refused: there is no sandbox".to_owned()));
@@ -116,7 +136,7 @@ impl Scratch {
         let out_path = sandbox.visible(&mounts[0]);
         let mut command = errand.command.clone();
         if let Some(oracle) = &errand.oracle {
-            let mount = Mount { host: self.stage.shared(oracle).await?, name: "oracle", writable: false };
+            let mount = Mount { host: self.stage.shared(&oracle.files).await?, name: "oracle", writable: false };
             let path = sandbox.visible(&mount);
             command.iter_mut().for_each(|word| *word = word.replace("{oracle}", &path.to_string_lossy()));
             mounts.push(mount);

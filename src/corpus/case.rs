@@ -184,7 +184,8 @@ fn check_layout(key: &Key, document: &Document, source: &Tree, origin: &Path) ->
         let files = source.subtree("oracle");
         let named =
             oracle.command.iter().filter_map(|word| word.strip_prefix("{oracle}/")).filter(|path| !path.contains(' '));
-        for path in named.chain(oracle.overlay.as_deref()).map(|path| path.trim_end_matches('/')) {
+        let folders = oracle.overlay.iter().chain(&oracle.inline_tests).map(String::as_str);
+        for path in named.chain(folders).map(|path| path.trim_end_matches('/')) {
             if files.get(path).is_none() && files.subtree(path).is_empty() {
                 problems.push(document.problem(
                     &["oracle"],

@@ -1,6 +1,7 @@
 //! A case's private answers.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -99,6 +100,15 @@ pub struct Oracle {
     /// A folder of `oracle/` whose files are laid over the candidate's first, such as a fix's tests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overlay: Option<String>,
+    /// A folder of `oracle/` whose Rust files replace the `#[cfg(test)]` items of the candidate's files of that path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inline_tests: Option<String>,
+    /// Files that are taken out of the candidate first, such as tests that a fix deleted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remove: Vec<String>,
+    /// Installed dependencies: each path among the candidate's files is a read-only link to that absolute path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub borrow: BTreeMap<String, PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -172,6 +182,15 @@ impl Key {
         }
         if self.oracle.as_ref().is_some_and(|oracle| oracle.command.is_empty()) {
             refuse(&["oracle", "command"], "the oracle's command is empty".into(), "give a program and its arguments");
+        }
+        for (place, source) in self.oracle.iter().flat_map(|oracle| &oracle.borrow) {
+            if !crate::tree::is_plain_path(place) || !source.is_absolute() {
+                refuse(
+                    &["oracle", "borrow", place],
+                    format!("`{place}` cannot be borrowed from {}", source.display()),
+                    "map a path inside the candidate to an absolute one, as in `node_modules: /srv/shop/node_modules`",
+                );
+            }
         }
         problems
     }

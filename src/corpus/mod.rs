@@ -1,8 +1,11 @@
 //! Frozen cases: their packets, keys and oracles, and the audit that keeps the first free of the second.
 
 pub mod audit;
+pub mod authoring;
 pub mod case;
+mod inline_tests;
 pub mod key;
+pub mod mining;
 pub mod oracle;
 pub mod ruling;
 

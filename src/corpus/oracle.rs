@@ -1,12 +1,15 @@
 //! Runs a case's oracle on some files, and proves a key against it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::Case;
+use super::inline_tests::with_tests_of;
 use super::key::{Oracle, OracleResult};
 use crate::error::Problem;
-use crate::scratch::{Ending, Errand, Purpose, RESULT_FILE, Ran, Scratch};
-use crate::tree::Tree;
+use crate::sandbox::{Grants, is_installed};
+use crate::scratch::{Ending, Errand, OracleKit, Purpose, RESULT_FILE, Ran, Scratch};
+use crate::tree::{Blob, Entry, Kind, Tree};
 
 /// What an oracle showed about some files.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -22,13 +25,38 @@ pub enum Showing {
 impl Oracle {
     /// The command that judges `candidate`. `files` is the case's `oracle/` folder.
     pub fn errand(&self, files: &Tree, candidate: &Tree) -> Errand {
-        let overlay =
-            self.overlay.as_ref().map(|folder| files.subtree(folder.trim_end_matches('/'))).unwrap_or_default();
+        let part = |folder: &Option<String>| {
+            folder.as_ref().map(|folder| files.subtree(folder.trim_end_matches('/'))).unwrap_or_default()
+        };
+        let link = |(place, source): (&String, &PathBuf)| {
+            (place.clone(), Entry { kind: Kind::Symlink, blob: Blob::new(source.to_string_lossy().into_owned()) })
+        };
+        let judged = candidate
+            .filtered(|path| !self.remove.iter().any(|removed| removed == path))
+            .overlaid(&with_inline_tests(candidate, &part(&self.inline_tests)))
+            .overlaid(&part(&self.overlay))
+            .overlaid(&self.borrow.iter().map(link).collect());
         Errand {
             purpose: Purpose::Oracle,
             command: self.command.clone(),
-            files: candidate.overlaid(&overlay),
-            oracle: Some(files.clone()),
+            files: judged,
+            oracle: Some(OracleKit { files: files.clone(), grants: self.grants() }),
+        }
+    }
+
+    /// What is borrowed, with the toolchains of the programs that a shell line names and of a virtual environment.
+    fn grants(&self) -> Grants {
+        let line = match &self.command[..] {
+            [shell, flag, line, ..] if shell == "sh" && flag == "-c" => line.as_str(),
+            _ => "",
+        };
+        let commands = line.split([';', '&', '|', '(', '\n']);
+        let named = commands.filter_map(|command| command.split_whitespace().find(|word| !word.contains('=')));
+        let named = named.filter(|word| word.starts_with('/') || !word.contains('/')).map(str::to_owned);
+        let interpreters = self.borrow.values().map(|source| source.join("bin/python").to_string_lossy().into_owned());
+        Grants {
+            read: self.borrow.values().cloned().collect(),
+            programs: named.chain(interpreters).filter(|program| is_installed(program)).collect(),
         }
     }
 
@@ -52,6 +80,20 @@ impl Oracle {
         let present: BTreeSet<String> = holds.into_iter().filter(|(_, holds)| !holds).map(|(id, _)| id).collect();
         if present.is_empty() { Showing::Holds } else { Showing::Fails(present) }
     }
+}
+
+/// The candidate's Rust files that `tests` has a namesake for, with its tests in place of their own.
+fn with_inline_tests(candidate: &Tree, tests: &Tree) -> Tree {
+    let swap = |path: &String, donor: &Entry| {
+        let own = candidate.get(path).filter(|own| own.kind != Kind::Symlink)?;
+        match (own.blob.text(), donor.blob.text()) {
+            (Ok(Some(code)), Ok(Some(tests))) => Some(Entry::file(with_tests_of(&code, &tests))),
+            // Staging then meets the same error and reports it, where old tests would have passed in silence.
+            (_, Err(_)) => Some(donor.clone()),
+            _ => None,
+        }
+    };
+    tests.iter().filter_map(|(path, donor)| Some((path.clone(), swap(path, donor)?))).collect()
 }
 
 /// Runs the oracle on one snapshot, and says where it and the key disagree.
@@ -79,11 +121,15 @@ pub async fn prove(case: &Case, oracle: &Oracle, snapshot: &str, scratch: &Scrat
         }
         Showing::Error(why) => (format!("proved nothing: {why}"), "make the oracle run to its end in the sandbox"),
     };
-    let output = String::from_utf8_lossy(if ran.stderr.is_empty() { &ran.stdout } else { &ran.stderr });
-    let lines: Vec<&str> = output.lines().collect();
-    let tail: String =
-        lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n    | {line:.200}")).collect();
+    let tail = last_lines(if ran.stderr.is_empty() { &ran.stdout } else { &ran.stderr });
     let cause =
         format!("the key gives snapshot `{snapshot}` {}, but the oracle {found}{tail}", listed(&expected.defects));
     Err(Problem::new(cause, remedy).in_file(case.origin.join("key.yaml")))
+}
+
+/// The end of a command's output, to follow a message.
+pub fn last_lines(output: &[u8]) -> String {
+    let output = String::from_utf8_lossy(output);
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n    | {line:.200}")).collect()
 }
