@@ -40,6 +40,7 @@ mod store;
 mod table;
 mod text;
 mod tree;
+mod view;
 mod yaml;
 
 pub use cli::main;

@@ -1,18 +1,23 @@
 //! `blindrun compare`
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::exit::Exit;
-use super::output::{print, print_json};
+use super::output::{note, print, print_json};
+use super::report::{replace_file, report_with_page};
 use crate::compare::{Comparison, Contender, Dimension, Direction, Options, compare};
 use crate::error::{Error, Problem};
 use crate::experiment::before::Twins;
+use crate::report::comparison::ComparisonOutline;
 use crate::report::terminal::Screen;
-use crate::report::{Report, comparison_text, text};
+use crate::report::{Report, comparison_text, html, text};
 use crate::run::Run;
 use crate::store::Access;
+
+const PAGE_FILE: &str = "comparison.html";
 
 const HELP: &str = "Examples:
   blindrun compare reports/first:pre reports/first:post
@@ -35,21 +40,45 @@ pub struct Arguments {
     /// A further difference that is intended, beside the agents' own files
     #[arg(long, value_name = "DIMENSION", value_enum, value_delimiter = ',', ignore_case = true)]
     treatment: Vec<Dimension>,
-    /// Print the comparison as JSON
-    #[arg(long)]
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+    /// The same as `--format json`
+    #[arg(long, conflicts_with = "format")]
     json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    #[value(alias = "markdown")]
+    Md,
+    Html,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let comparison = self.compare()?;
-        if self.json {
-            print_json(&comparison)?;
-        } else {
-            print(&comparison_text::render(&comparison, Screen::for_stdout()))?;
+        let page = html::comparison(&comparison);
+        self.save(&page);
+        match if self.json { Format::Json } else { self.format } {
+            Format::Text => print(&comparison_text::render(&comparison, Screen::for_stdout()))?,
+            Format::Json => print_json(&comparison)?,
+            Format::Md => print(&ComparisonOutline::of(&comparison).markdown())?,
+            Format::Html => print(&page)?,
         }
         crate::error::unless(refusals(&comparison), ())?;
         Ok(if comparison.has(Direction::Worse) { Exit::Failed } else { Exit::Success })
+    }
+
+    /// Into the second run's folder, if that can be written: the verdict does not depend on the page.
+    fn save(&self, page: &str) {
+        let path = split(self.second.as_ref().unwrap_or(&self.first)).0.join(PAGE_FILE);
+        let failed = |error| Problem::io(&path, "write it", &error);
+        match replace_file(&path, |out| out.write_all(page.as_bytes()).map_err(failed)) {
+            Ok(()) => note(&format!("page: {}", path.display())),
+            Err(problem) => note(&format!("warning: {problem}")),
+        }
     }
 
     fn compare(&self) -> Result<Comparison, Error> {
@@ -108,7 +137,7 @@ pub fn conclude(run: &Run, twins: &[Twins], json: bool) -> Result<Exit, Error> {
         report: &'a Report,
         comparisons: Vec<Comparison>,
     }
-    let report = Report::of(run).map_err(Error::Internal)?;
+    let report = report_with_page(run)?;
     let options = Options::default();
     let compared =
         |twins: &Twins| compare(&Contender::new(run, &twins.before)?, &Contender::new(run, &twins.now)?, &options);

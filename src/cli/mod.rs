@@ -20,6 +20,7 @@ mod run;
 mod session;
 mod trial;
 mod verify;
+mod view;
 
 use std::process::ExitCode;
 
@@ -47,6 +48,7 @@ enum Command {
     Adjudicate(adjudicate::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
+    View(view::Arguments),
     Review(review::Arguments),
     Verify(verify::Arguments),
     Grader(grader::Arguments),
@@ -64,6 +66,7 @@ impl Command {
             Command::Resume(arguments) => arguments.run(),
             Command::Compare(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
+            Command::View(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),
             Command::Verify(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),

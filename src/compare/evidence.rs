@@ -56,11 +56,16 @@ impl Evidence {
             Some(standard) => side.run.each_grade_under(standard, add)?,
             None => side.run.each_grade(add)?,
         }
+        Ok(Evidence { findings, ..Evidence::take_from(&mut tally, side, shared) })
+    }
+
+    /// Takes the arm out of a tally that is already made, which holds none of its findings.
+    pub fn take_from(tally: &mut Tally, side: &Contender<'_>, shared: &[String]) -> Evidence {
         let is_recorded = side.reviewer().is_some_and(|agent| agent.spec.kind == AgentKind::Recorded);
         let mut arm = tally.arms.swap_remove(side.name).unwrap_or_default();
         arm.cases.retain(|name, _| shared.binary_search(name).is_ok());
         let repeats = (!is_recorded).then_some(side.run.inputs.experiment.repeats);
-        Ok(Evidence { arm, findings, timeout: tally.timeout, repeats })
+        Evidence { arm, findings: BTreeMap::new(), timeout: tally.timeout, repeats }
     }
 
     pub fn results(&self) -> Results<'_> {

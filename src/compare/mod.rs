@@ -15,6 +15,7 @@ use crate::grade::standard::Standard;
 use crate::plan::agents::real_path;
 use crate::run::Run;
 use crate::run::manifest::FrozenAgent;
+use crate::score::tally::Tally;
 use decide::Arms;
 use evidence::Evidence;
 pub use outcome::*;
@@ -71,24 +72,7 @@ pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options)
     let cases = case_sets(first.run, second.run);
     let shared = cases.shared.clone();
     let (before, after) = (Evidence::gather(first, &shared, None)?, Evidence::gather(second, &shared, None)?);
-    let values = dimensions::values(first, &before)?.into_iter().zip(dimensions::values(second, &after)?);
-    let dimensions: Vec<DimensionRow> =
-        values.map(|((dimension, first), (_, second))| dimensions::row(dimension, first, second, options)).collect();
-    let differences: Vec<_> = dimensions.iter().filter(|row| row.standing == Standing::Differs).cloned().collect();
-    let mut comparison = Comparison {
-        format: COMPARISON_FORMAT,
-        comparable: differences.is_empty(),
-        first: first.side(&before),
-        second: second.side(&after),
-        dimensions,
-        differences,
-        cases,
-        metrics: Changes::new(),
-        modes: Default::default(),
-        moved: Vec::new(),
-        found_by_one: Vec::new(),
-        regrade: None,
-    };
+    let mut comparison = Comparison::undecided((first, &before), (second, &after), cases, options)?;
     let interleaved = real_path(&first.run.folder) == real_path(&second.run.folder);
     if comparison.comparable && options.regrade {
         drop((before, after));
@@ -107,7 +91,55 @@ pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options)
     Ok(comparison)
 }
 
+/// Each later arm of a run against its first, from the run's tally and so without the findings behind a move.
+pub fn against_first(run: &Run, mut tally: Tally) -> Result<Vec<Comparison>, Problem> {
+    let cases = case_sets(run, run);
+    let mut sides = run.inputs.experiment.arms.iter().map(|(name, arm)| {
+        let side = Contender { run, name, arm };
+        let evidence = Evidence::take_from(&mut tally, &side, &cases.shared);
+        (side, evidence)
+    });
+    let Some((first, before)) = sides.next() else { return Ok(Vec::new()) };
+    let comparisons = sides.map(|(second, after)| {
+        let mut comparison =
+            Comparison::undecided((&first, &before), (&second, &after), cases.clone(), &Options::default())?;
+        if comparison.comparable {
+            comparison.decide(&before, &after, true);
+        }
+        Ok(comparison)
+    });
+    comparisons.collect()
+}
+
 impl Comparison {
+    /// Says whether the arms are comparable, and nothing yet of their metrics.
+    fn undecided(
+        (first, before): (&Contender<'_>, &Evidence),
+        (second, after): (&Contender<'_>, &Evidence),
+        cases: CaseSets,
+        options: &Options,
+    ) -> Result<Comparison, Problem> {
+        let values = dimensions::values(first, before)?.into_iter().zip(dimensions::values(second, after)?);
+        let dimensions: Vec<DimensionRow> = values
+            .map(|((dimension, first), (_, second))| dimensions::row(dimension, first, second, options))
+            .collect();
+        let differences: Vec<_> = dimensions.iter().filter(|row| row.standing == Standing::Differs).cloned().collect();
+        Ok(Comparison {
+            format: COMPARISON_FORMAT,
+            comparable: differences.is_empty(),
+            first: first.side(before),
+            second: second.side(after),
+            dimensions,
+            differences,
+            cases,
+            metrics: Changes::new(),
+            modes: Default::default(),
+            moved: Vec::new(),
+            found_by_one: Vec::new(),
+            regrade: None,
+        })
+    }
+
     fn decide(&mut self, first: &Evidence, second: &Evidence, interleaved: bool) {
         let arms = Arms { first: first.results(), second: second.results(), interleaved };
         for (mode, metric, change) in arms.changes() {

@@ -9,6 +9,7 @@ use super::{Report, figures};
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
 use crate::grade::Cost;
+use crate::grade::panel::PanelEffects;
 use crate::names::name_of;
 use crate::score::sample::Measure;
 use crate::score::summary::{ArmSummary, Metrics};
@@ -74,6 +75,12 @@ pub fn sections(report: &Report) -> Vec<Section> {
     if has(Mode::Sequential) {
         table.sequences();
     }
+    if has(Mode::Loop) {
+        table.loops();
+    }
+    if report.arms.values().any(|arm| arm.panel.is_some()) {
+        table.panels();
+    }
     table.calls();
     table.sections
 }
@@ -92,7 +99,7 @@ pub fn meaning(metric: Metric) -> &'static str {
         Metric::PassAllRepeats => "Defective snapshots on which every repeat found every defect",
         Metric::PairPassRate => "The defect was found, and its fix drew no false finding",
         Metric::SequencePassRate => "The defect was found, and its status was right at every step",
-        Metric::LoopPassRate => "The loop ended clear, and the defect was really gone",
+        Metric::LoopPassRate => "The oracle passes the code that the loop left",
         Metric::LatencyP50 => "Median working time",
         Metric::LatencyP95 => "95th percentile of working time",
         Metric::CostPerAttempt => "Mean cost, failed tries included",
@@ -153,6 +160,45 @@ impl Table<'_> {
         self.count("follow-up rounds", Tone::Plain, |arm| arm.sequences.rounds);
         self.words("probes", |arm| arm.sequences.probes.map_or("not observed".to_owned(), |count| count.to_string()));
         self.effort(Mode::Sequential);
+    }
+
+    fn loops(&mut self) {
+        self.section("Loops");
+        self.metric(Metric::LoopPassRate, |arm| Some(&arm.modes.get(&Mode::Loop)?.metrics));
+        self.out_of("code still fails", Tone::Bad, |arm| (arm.loops.failed, arm.loops.total()));
+        self.out_of("falsely cleared", Tone::Bad, |arm| (arm.loops.false_clears, arm.loops.total()));
+        self.if_any("undecided", Tone::Unsure, |arm| arm.loops.undecided);
+        self.count("repairs", Tone::Plain, |arm| arm.loops.repairs);
+        self.if_any("needless repairs", Tone::Bad, |arm| arm.loops.needless_repairs);
+        self.count("follow-up rounds", Tone::Plain, |arm| arm.loops.rounds);
+        for stop in self.arms.iter().flat_map(|arm| arm.loops.stop_reasons.keys().copied()).collect::<BTreeSet<_>>() {
+            let label = format!("stopped: {}", name_of(&stop));
+            self.count(&label, Tone::Plain, |arm| arm.loops.stop_reasons.get(&stop).copied().unwrap_or(0));
+        }
+        self.effort(Mode::Loop);
+    }
+
+    fn panels(&mut self) {
+        self.section("Panels");
+        self.of_panel("findings merged", Tone::Plain, |panel| Some(panel.merges));
+        self.of_panel("false findings removed", Tone::Plain, |panel| Some(panel.false_positives_removed));
+        self.of_panel("unruled findings removed", Tone::Unsure, |panel| Some(panel.unruled_removed));
+        self.of_panel("true findings lost", Tone::Bad, |panel| Some(panel.true_findings_lost));
+        let panels = self.arms.iter().filter_map(|arm| arm.panel.as_ref());
+        for name in panels.flat_map(|panel| panel.explorers.keys().cloned()).collect::<BTreeSet<_>>() {
+            let own = |panel: &PanelEffects| panel.explorers.get(&name).copied();
+            self.of_panel(&format!("defects only {name} found"), Tone::Plain, |panel| Some(own(panel)?.unique_defects));
+            self.of_panel(&format!("findings only {name} made"), Tone::Plain, |panel| {
+                Some(own(panel)?.unique_findings)
+            });
+        }
+    }
+
+    fn of_panel(&mut self, label: &str, tone: Tone, count: impl Fn(&PanelEffects) -> Option<u64>) {
+        self.row(label, |arm| match arm.panel.as_ref().and_then(&count) {
+            None => Figure::words("n/a", Tone::Faint),
+            Some(count) => Figure::words(count.to_string(), if count > 0 { tone } else { Tone::Plain }),
+        });
     }
 
     fn effort(&mut self, mode: Mode) {

@@ -3,10 +3,18 @@
 pub mod arms;
 pub mod calls;
 pub mod change;
+pub mod comparison;
 pub mod comparison_text;
+pub mod csv;
 pub mod figures;
+mod history;
+pub mod html;
+pub mod junit;
+mod mark;
+pub mod markdown;
 pub mod outline;
 mod preregistration;
+pub mod redact;
 pub mod terminal;
 pub mod text;
 pub mod verification;

@@ -4,11 +4,13 @@ use serde::Serialize;
 
 use super::arms::{self, Section};
 use super::figures::{self, count};
-use super::terminal::{Cell, Tone, shortened};
-use super::{Report, RunIsolation, RunVerdict};
+use super::terminal::{Cell, List, Tone, shortened};
+use super::{Report, RunIsolation, RunVerdict, history};
 use crate::agent::spec::AgentKind;
 use crate::experiment::Mode;
+use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
+use crate::judge::JudgeReport;
 use crate::names::name_of;
 use crate::score::gates::{Check, GateResult, GateVerdict};
 use crate::score::summary::CaseSummary;
@@ -24,12 +26,23 @@ pub struct Outline {
     /// What limits the claim that the run can make.
     pub caveats: Vec<String>,
     pub gates: Vec<GateLine>,
+    /// Those that never change the verdict.
+    pub further_gates: Vec<GateGroup>,
     pub arms: Vec<String>,
     pub sections: Vec<Section>,
     /// One message for each arm and kind of failure.
     pub failures: Vec<Remark>,
     /// Worst first.
     pub looks: Vec<Remark>,
+    /// The grades that regrading and rulings changed.
+    pub changes: Vec<List>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GateGroup {
+    pub title: String,
+    pub note: String,
+    pub gates: Vec<GateLine>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -62,10 +75,12 @@ impl Outline {
             scope: scope(report),
             caveats: caveats(report),
             gates: report.gates.iter().map(GateLine::of).collect(),
+            further_gates: further_gates(report),
             arms: report.arms.keys().cloned().collect(),
             sections: arms::sections(report),
             failures: failures(report),
             looks: looks(report),
+            changes: history::changes(report),
         }
     }
 }
@@ -74,7 +89,8 @@ impl GateLine {
     pub fn of(gate: &GateResult) -> GateLine {
         let mut checks: Vec<&Check> = gate.checks.iter().collect();
         checks.sort_by_key(|check| check.verdict);
-        let line = |check: &Check| CheckLine { verdict: gate_verdict(check.verdict), text: check_text(check) };
+        let line =
+            |check: &Check| CheckLine { verdict: gate_verdict(check.verdict), text: check_text(check, &gate.gate) };
         GateLine {
             verdict: gate_verdict(gate.verdict),
             description: gate.description.clone(),
@@ -104,7 +120,7 @@ fn gate_verdict(verdict: GateVerdict) -> Cell {
 }
 
 /// In the units in which gates are written, so that the two can be compared by eye.
-fn check_text(check: &Check) -> String {
+fn check_text(check: &Check, gate: &Gate) -> String {
     let number = |value| figures::decimal(value, if check.metric == Metric::CostPerAttempt { 6 } else { 4 });
     let range = match (check.low.map(number), check.high.map(number)) {
         (None, None) => "has no data".to_owned(),
@@ -117,7 +133,30 @@ fn check_text(check: &Check) -> String {
     let case = check.case.as_ref().map(|case| format!(" on {case}")).unwrap_or_default();
     let is_implied = check.mode == Mode::Single || check.metric.own_mode().is_some();
     let mode = if is_implied { String::new() } else { format!(" in {} mode", name_of(&check.mode)) };
-    format!("{}{case}{mode}: {} {range}", check.arm, name_of(&check.metric))
+    let rules: Vec<Gate> = std::iter::once(gate.clone()).chain(gate.alternatives()).collect();
+    let rule = rules.iter().find(|rule| rule.metric == Some(check.metric) && rule.against == check.against);
+    let relation = check.against.as_ref().map_or(String::new(), |other| match rule {
+        Some(rule) if rule.ratio.is_some() => format!(" divided by {other}'s"),
+        Some(_) => format!(" minus {other}'s"),
+        None => format!(" against {other}'s"),
+    });
+    let level = rule.and_then(Gate::level).filter(|_| check.low.or(check.high).is_some());
+    let level = level.map(|level| format!(", by one-sided {} limits", figures::percent(level))).unwrap_or_default();
+    format!("{}{case}{mode}: {}{relation} {range}{level}", check.arm, name_of(&check.metric))
+}
+
+fn further_gates(report: &Report) -> Vec<GateGroup> {
+    let post_hoc = (!report.post_hoc_gates.is_empty()).then(|| GateGroup {
+        title: "Post hoc gates".to_owned(),
+        note: "These were added or changed after the run, and never change its verdict.".to_owned(),
+        gates: report.post_hoc_gates.iter().map(GateLine::of).collect(),
+    });
+    let escalation = report.escalation.as_ref().map(|escalation| GateGroup {
+        title: format!("Escalation: {}", name_of(&escalation.verdict).replace('_', " ")),
+        note: escalation.summary.clone(),
+        gates: escalation.baseline_gates.iter().chain(&escalation.proposal_gates).map(GateLine::of).collect(),
+    });
+    post_hoc.into_iter().chain(escalation).collect()
 }
 
 fn verdict(report: &Report) -> Cell {
@@ -166,7 +205,11 @@ fn scope(report: &Report) -> String {
         modes.join(", "),
         isolation,
     ];
-    parts.extend(report.preregistered.then(|| "preregistered".to_owned()));
+    parts.extend((!report.rulings.is_empty()).then(|| count(report.rulings.len(), "ruling")));
+    parts.extend(report.preregistration.as_ref().map(|lock| match &lock.commit {
+        Some(commit) if lock.committed => format!("preregistered in commit {commit:.12}"),
+        _ => "preregistered".to_owned(),
+    }));
     parts.extend(report.baseline_eligible.then(|| "baseline-eligible".to_owned()));
     parts.join(" · ")
 }
@@ -198,11 +241,27 @@ fn caveats(report: &Report) -> Vec<String> {
         named(&|agent| agent.kind == AgentKind::Recorded)
             .map(|names| format!("Recorded agents ({names}) were not called, so nothing shows that they were blind.")),
         (!report.preregistered).then(|| "Exploratory: the experiment was not frozen before it ran.".to_owned()),
+        report
+            .preregistration
+            .as_ref()
+            .filter(|lock| !lock.committed)
+            .map(|_| "The lock was not committed before the run, so nothing shows when it was written.".to_owned()),
         report.regraded.then(|| "Regraded: these grades were made after the first results were known.".to_owned()),
         (!report.baseline_eligible)
             .then(|| format!("Not baseline-eligible: {}.", report.ineligible_because.join("; "))),
     ];
-    caveats.into_iter().flatten().chain(not_applicable).collect()
+    let caveats = caveats.into_iter().flatten().chain(report.grading_changes.iter().cloned());
+    caveats.chain(report.judge.as_ref().map(judge)).chain(not_applicable).collect()
+}
+
+fn judge(judge: &JudgeReport) -> String {
+    let JudgeReport { agent, cost, yes, no, unsure, failed, trouble } = judge;
+    if cost.calls == 0 && trouble.is_none() {
+        return format!("The judge ({agent}) was asked nothing.");
+    }
+    let trouble = trouble.as_ref().map(|why| format!(" {}", shortened(why, LONGEST_MESSAGE))).unwrap_or_default();
+    let answers = format!("{yes} yes, {no} no, {unsure} unsure, {failed} failed");
+    format!("The judge ({agent}) answered {answers}. Its cost, which is in no arm's: {}.{trouble}", figures::cost(cost))
 }
 
 fn failures(report: &Report) -> Vec<Remark> {
@@ -258,6 +317,9 @@ fn troubles(case: &CaseSummary) -> Vec<(u64, String)> {
         of(defects.undecided, defects.expected, "defects undecided"),
         of(sequences.missed + sequences.failed, sequences.total(), "sequences missed or failed"),
         of(sequences.undecided, sequences.total(), "sequences undecided"),
+        of(case.loops.failed, case.loops.total(), "loops failed"),
+        (case.loops.false_clears, count(case.loops.false_clears, "false clear")),
+        of(case.loops.undecided, case.loops.total(), "loops undecided"),
     ];
     troubles.into_iter().filter(|(count, _)| *count > 0).collect()
 }

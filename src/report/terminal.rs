@@ -43,6 +43,20 @@ impl<T: Into<String>> From<T> for Cell {
     }
 }
 
+/// A table of words.
+#[derive(Clone, Debug, Serialize)]
+pub struct List {
+    pub title: String,
+    pub head: Vec<&'static str>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl List {
+    pub fn new(title: impl Into<String>, head: &[&'static str], rows: impl Iterator<Item = Vec<Cell>>) -> List {
+        List { title: title.into(), head: head.to_vec(), rows: rows.collect() }
+    }
+}
+
 /// Lines for a terminal. What it gives is safe to print as it is.
 pub struct Screen {
     has_colour: bool,

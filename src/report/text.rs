@@ -7,10 +7,11 @@ use unicode_width::UnicodeWidthStr;
 use super::Report;
 use super::figures::count;
 use super::outline::{GateLine, Outline, Remark};
-use super::terminal::{Cell, Screen, Tone, shell_word};
+use super::terminal::{Cell, List, Screen, Tone, shell_word};
 
 const MOST_CHECKS: usize = 4;
 const MOST_LOOKS: usize = 8;
+const MOST_CHANGES: usize = 20;
 const VERDICT_WIDTH: usize = "inconclusive".len();
 
 /// Safe to print as it is.
@@ -21,19 +22,25 @@ pub fn render(report: &Report, folder: &Path, mut screen: Screen) -> String {
     for caveat in &outline.caveats {
         screen.item(0, Cell::new("!", Tone::Unsure), 1, caveat);
     }
-    gates(&mut screen, &outline.gates);
+    if !outline.gates.is_empty() {
+        screen.heading("Gates");
+        gates(&mut screen, &outline.gates);
+    }
+    for group in &outline.further_gates {
+        screen.heading(&group.title);
+        screen.paragraph(2, &group.note);
+        gates(&mut screen, &group.gates);
+    }
     screen.blank();
     arms(&mut screen, &outline);
     remarks(&mut screen, "Failed calls", &outline.failures, usize::MAX);
     remarks(&mut screen, "Cases that need a look", &outline.looks, MOST_LOOKS);
+    outline.changes.iter().for_each(|list| changes(&mut screen, list));
     next(&mut screen, report, folder);
     screen.finish()
 }
 
-pub fn gates(screen: &mut Screen, gates: &[GateLine]) {
-    if !gates.is_empty() {
-        screen.heading("Gates");
-    }
+fn gates(screen: &mut Screen, gates: &[GateLine]) {
     for gate in gates {
         screen.item(2, gate.verdict.clone(), VERDICT_WIDTH, &gate.description);
         let (checks, others) = gate.evidence(MOST_CHECKS);
@@ -70,8 +77,20 @@ fn remarks(screen: &mut Screen, title: &str, remarks: &[Remark], most: usize) {
     screen.heading(title);
     let row = |remark: &Remark| vec![format!("{}  {}", remark.arm, remark.subject).into(), remark.text.as_str().into()];
     screen.table(2, &remarks.iter().take(most).map(row).collect::<Vec<_>>());
-    if remarks.len() > most {
-        screen.paragraph(2, Cell::new(format!("and {} more", remarks.len() - most), Tone::Faint));
+    rest(screen, remarks.len(), most);
+}
+
+/// Without the findings' words, for which there is no room.
+fn changes(screen: &mut Screen, list: &List) {
+    screen.heading(&list.title);
+    let rows = list.rows.iter().take(MOST_CHANGES).map(|row| row.iter().take(2).cloned().collect());
+    screen.table(2, &rows.collect::<Vec<_>>());
+    rest(screen, list.rows.len(), MOST_CHANGES);
+}
+
+fn rest(screen: &mut Screen, all: usize, shown: usize) {
+    if all > shown {
+        screen.paragraph(2, Cell::new(format!("and {} more", all - shown), Tone::Faint));
     }
 }
 

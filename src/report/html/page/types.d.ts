@@ -1,0 +1,185 @@
+// The JSON that the page is given. The Rust types of the same names define it.
+
+export type Tone = "plain" | "good" | "bad" | "unsure" | "faint" | "strong";
+export type Cell = { text: string; tone: Tone };
+export type List = { title: string; head: string[]; rows: Cell[][] };
+export type Ends = [number | null, number | null];
+export type Measure = { low: number; high: number | null; n: number; ci: Ends | null };
+export type Figure = { value: string; tone: Tone; basis: string | null; interval: string | null; share: Measure | null };
+export type Section = { title: string; rows: { label: string; meaning: string; figures: Figure[] }[] };
+export type GateLine = { verdict: Cell; description: string; checks: { verdict: Cell; text: string }[] };
+export type Remark = { arm: string; subject: string; text: string };
+export type Opening = { verdict: Cell; reason: string; scope: string; caveats: string[] };
+
+export type Outline = Opening & {
+  gates: GateLine[];
+  further_gates: { title: string; note: string; gates: GateLine[] }[];
+  arms: string[];
+  sections: Section[];
+  failures: Remark[];
+  looks: Remark[];
+  changes: List[];
+};
+
+export type ChangeRow = {
+  label: string;
+  first: Figure;
+  second: Figure;
+  difference: string;
+  interval: string | null;
+  verdict: Cell;
+  note: string | null;
+  bounds: Ends;
+  ci: Ends | null;
+  is_share: boolean;
+};
+export type ChangeTable = { title: string; first: string; second: string; rows: ChangeRow[] };
+export type ComparisonOutline = Opening & { tables: ChangeTable[]; lists: List[]; comparability: List };
+
+export type Mark =
+  | "passed"
+  | "open"
+  | "undecided"
+  | "missed"
+  | "false_finding"
+  | "wrong_verdict"
+  | "failed"
+  | "blocked"
+  | "call_failed"
+  | "missing";
+export type Work = { attempt: string } | "sequence" | "loop";
+export type Unit = { arm: string; case: string; work: Work; repeat: number };
+export type Repeats = { marks: Mark[]; lines: (number | null)[] };
+export type GridRow = { case: string; work: Work; arms: Record<string, Repeats> };
+export type Coordinate = Measure & { text: string };
+export type Point = { arm: string; recall: Coordinate | null; cost: Coordinate | null; latency: Coordinate | null };
+
+export type RunOverview = {
+  started: string;
+  outline: Outline;
+  comparisons: ComparisonOutline[];
+  points: Point[];
+  provenance: List[];
+  grid: GridRow[];
+  is_redacted: boolean;
+  left_out: number;
+};
+export type Overview = ({ kind: "run" } & RunOverview) | ({ kind: "comparison" } & ComparisonOutline) | { kind: "live" };
+
+export type Failure = { kind: string; message: string };
+export type Defect = { severity?: string; description: string; files?: string[]; symbols?: string[] };
+export type Key = { defects: Record<string, Defect>; snapshots: Record<string, { defects: string[] }>; tolerated?: string[] };
+
+export type Finding = {
+  id: string;
+  text: string;
+  blocking: boolean;
+  severity?: string;
+  file?: string;
+  line?: number;
+  symbol?: string;
+  contract?: string;
+  trigger?: string;
+  consequence?: string;
+  caused_by?: string;
+};
+export type FindingGrade = {
+  finding: Finding;
+  grade: string;
+  is_false: boolean;
+  defects?: string[];
+  candidates?: string[];
+  decided_by: string;
+  evidence: string;
+};
+export type ReviewGrade = { snapshot: string; defects: Record<string, string>; findings: FindingGrade[] };
+export type Validated = { answered: { outcome: string; evidence: string; causality: string; impact: string } } | { failed: Failure };
+
+export type PanelGrade = {
+  aggregate: {
+    explorers: { name: string; agent: string; strategy: string; isolation: string; verdict: string | null; failure: Failure | null; unique: string[] }[];
+    validator: string;
+    candidates: { finding: Finding; sources: { explorer: string; finding: Finding }[]; merges: string[]; validation: Validated | null }[];
+    blocked_because: string[];
+  };
+  rejected: ReviewGrade;
+};
+export type AttemptGrade = {
+  expected: string;
+  status: string | { blocked: string | null } | { failed: Failure };
+  review: ReviewGrade;
+  panel?: PanelGrade | null;
+};
+
+export type StepGrade = {
+  review: ReviewGrade;
+  open: string[];
+  closures: { id: string; status: string; reason: string }[];
+  validations: [number, Validated][];
+  faults: [string, string][];
+  requests_repair: boolean;
+};
+export type SequenceGrade = { ending: string | { failed: Failure }; rejected_true_finding: boolean; steps: StepGrade[] };
+
+export type Verification = {
+  conclusion: string;
+  criteria: { id: string; text: string; status: string; evidence: { text: string }[] }[];
+  findings: { finding: Finding; source: string; standing: string; reason: string; is_regression: boolean; validation: Validated | null }[];
+  checks: { command: string[]; ending: { exited: number } | { error: string }; output: string }[];
+  gaps: string[];
+  failure: Failure | null;
+  evidence: string | null;
+};
+export type LoopGrade = {
+  course: { rounds: { verification: Verification; repair: { summary: string; diff: string } | null }[]; stop: string | null; reason: string };
+  oracle: "holds" | { fails: string[] } | { error: string } | null;
+  needless_repairs: number;
+};
+export type Outcome = { attempt: AttemptGrade } | { sequence: SequenceGrade } | { loop: LoopGrade };
+
+/** The number of the line that holds a text, or null where there was no room for it. */
+export type TextLine = number | null;
+export type CallEvidence = {
+  step: string;
+  role: string;
+  agent: string | null;
+  model: string | null;
+  failure: Failure | null;
+  time: string;
+  cost: string | null;
+  request: TextLine;
+  stdout: TextLine;
+  stderr: TextLine;
+  answer: TextLine;
+};
+export type PacketEvidence = {
+  task: { goal: string; criteria?: { id: string; text: string }[]; notes?: unknown };
+  diff: TextLine;
+  files: { path: string; digest: string; content: TextLine }[];
+};
+export type UnitEvidence = {
+  outcome: number;
+  key: number;
+  packets: [string, number][];
+  calls: CallEvidence[];
+  recording: number | null;
+  time: string | null;
+  cost: string | null;
+};
+
+export type Item = {
+  id: string;
+  case: string;
+  text: string;
+  file: string | null;
+  lines: number[];
+  symbols: string[];
+  snapshots: Record<string, string>;
+  defects: string[];
+  candidates: string[];
+  decided_by: string;
+  evidence: string;
+};
+export type Queue = { by: string; total: number; items: Item[]; keys: Record<string, Key> };
+export type State = { version: string; overview: RunOverview; queue: Queue };
+export type Decided = { id: string; decision: string; defects?: string[]; snapshots?: string[]; note?: string };

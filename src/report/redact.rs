@@ -1,0 +1,35 @@
+//! What `--redact` takes out of a report, so that it can be shared without giving the corpus away.
+
+use super::{CaseRuling, Report};
+
+const LEFT_OUT: &str = "(redacted)";
+
+/// How much a report may show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Disclosure {
+    Full,
+    /// Counts, verdicts and the names of cases; no key, packet or reply.
+    Redacted,
+}
+
+impl Disclosure {
+    pub fn apply(self, mut report: Report) -> Report {
+        if self == Disclosure::Redacted {
+            // The message of a failure can quote a reply, and a reply can state a defect.
+            let examples = report.arms.values_mut().flat_map(|arm| arm.failures.values_mut());
+            let messages = examples.map(|failures| &mut failures.example);
+            let stop = report.stop.as_mut().map(|stop| &mut stop.message);
+            for message in messages.chain(stop).chain(report.judge.as_mut().and_then(|judge| judge.trouble.as_mut())) {
+                LEFT_OUT.clone_into(message);
+            }
+            (report.changed_by_regrade, report.changed_by_rulings) = (Vec::new(), Vec::new());
+            // That people ruled, and how often, stays: a reader must know.
+            for CaseRuling { ruling, .. } in &mut report.rulings {
+                LEFT_OUT.clone_into(&mut ruling.text);
+                (ruling.file, ruling.considered, ruling.note) = (None, None, String::new());
+                (ruling.defects, ruling.snapshots) = (Vec::new(), Vec::new());
+            }
+        }
+        report
+    }
+}
