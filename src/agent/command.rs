@@ -48,9 +48,8 @@ impl CommandAgent {
     async fn run(&self, call: &Call, place: &Place, entrance: Option<Entrance>) -> Result<Exchange, Problem> {
         // A linter that found input waiting might take it for the code.
         let stdin = if self.is_linter { String::new() } else { to_json(&call.request) + "\n" };
-        let env = entrance.as_ref().map(Entrance::environment).unwrap_or_default();
-        let gateway = entrance.as_ref().and_then(|entrance| entrance.socket.as_deref());
-        let launch = Launch { command: &self.command, stdin: stdin.as_bytes(), env, gateway };
+        let launch =
+            Launch { command: &self.command, stdin: stdin.as_bytes(), env: Vec::new(), gateway: entrance.as_ref() };
         let (mut exchange, status) = self.program.run(place, launch).await?;
         match status {
             Some(status) if self.is_linter => {

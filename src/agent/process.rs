@@ -1,15 +1,20 @@
 //! What every agent that is a program needs: a sandbox, its own files, the packet and a home.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::call::{Call, Context, Exchange, Failure, FailureKind};
 use super::protocol::Role;
 use super::spec::Definition;
 use super::{Runtime, home};
 use crate::error::Problem;
+use crate::gateway::Entrance;
 use crate::sandbox::{End, Folder, Grants, Job, Mount, Sandbox};
 use crate::stage::{Stage, staging_problem};
+
+/// The most by which waits in the gateway can put off a program's timeout.
+const LONGEST_WAITS: Duration = Duration::from_secs(3_600);
 
 pub struct Program {
     pub sandbox: Sandbox,
@@ -41,7 +46,7 @@ pub struct Launch<'a> {
     pub command: &'a [String],
     pub stdin: &'a [u8],
     pub env: Vec<(String, String)>,
-    pub gateway: Option<&'a Path>,
+    pub gateway: Option<&'a Entrance>,
 }
 
 impl Program {
@@ -102,19 +107,24 @@ impl Program {
     /// The same, for a caller that has more to do before it calls [`Program::keep`].
     pub async fn run_unkept(&self, place: &Place, launch: Launch<'_>) -> Result<(Exchange, Option<i32>), Problem> {
         let terms = &self.stage.terms;
+        let gateway_env = launch.gateway.into_iter().flat_map(|entrance| entrance.env.clone());
         let job = Job {
             command: launch.command,
             work: place.work.clone(),
             home: place.home_mount(),
             mounts: self.own.iter().cloned().collect(),
-            env: self.env.iter().cloned().chain(launch.env).collect(),
+            env: self.env.iter().cloned().chain(launch.env).chain(gateway_env).collect(),
             stdin: launch.stdin,
-            timeout: terms.timeout,
+            timeout: launch.gateway.map_or(terms.timeout, |_| terms.timeout.saturating_add(LONGEST_WAITS)),
             stdout_limit: terms.limits.reply_bytes,
             stderr_limit: terms.limits.stderr_bytes,
-            gateway: launch.gateway,
+            gateway: launch.gateway.and_then(|entrance| entrance.socket.as_deref()),
         };
-        let finished = self.sandbox.run(job).await.map_err(staging_problem)?;
+        let finished = match launch.gateway {
+            Some(entrance) => self.sandbox.run_until(job, entrance.clock.run_out()).await,
+            None => self.sandbox.run(job).await,
+        };
+        let finished = finished.map_err(staging_problem)?;
         let mut exchange = Exchange {
             stdout: finished.stdout,
             stderr: finished.stderr,

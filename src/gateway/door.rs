@@ -18,7 +18,6 @@ use tokio::net::{TcpListener, UnixListener};
 
 use crate::digest::Digest;
 use crate::error::Problem;
-use crate::provider::Api;
 use crate::sandbox::{Folder, GATEWAY_PORT, Isolation};
 use crate::stage::Stage;
 
@@ -31,28 +30,13 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 
 pub type Reply = oneshot::Sender<Response>;
 
-/// How a program finds the gateway.
-pub struct Entrance {
-    /// As the provider's SDK takes it.
-    pub base_url: String,
+/// Where a program finds the door.
+pub struct Address {
+    pub port: u16,
     /// What the program gives as its API key.
-    key: String,
-    /// Where the real key came from. The program may look there too, and must not find it.
-    pub(super) key_variable: Option<String>,
+    pub key: String,
     /// What the sandbox relays its port to.
     pub socket: Option<PathBuf>,
-    api: Api,
-}
-
-impl Entrance {
-    /// The variables that point the provider's SDK here.
-    pub fn environment(&self) -> Vec<(String, String)> {
-        let prefix = if self.api == Api::Anthropic { "ANTHROPIC" } else { "OPENAI" };
-        let keys = [format!("{prefix}_API_KEY")].into_iter().chain(self.key_variable.clone());
-        keys.map(|name| (name, self.key.clone()))
-            .chain([(format!("{prefix}_BASE_URL"), self.base_url.clone())])
-            .collect()
-    }
 }
 
 pub struct Door {
@@ -62,27 +46,24 @@ pub struct Door {
 }
 
 impl Door {
-    pub async fn open(stage: &Stage, isolation: Isolation, api: Api) -> Result<(Door, Entrance), Problem> {
+    pub async fn open(stage: &Stage, isolation: Isolation) -> Result<(Door, Address), Problem> {
         let (sender, requests) = mpsc::unbounded();
-        let entrance = |port: u16, key: String, socket: Option<PathBuf>| {
-            let version = if api == Api::Anthropic { "" } else { "/v1" };
-            Entrance { base_url: format!("http://127.0.0.1:{port}{version}"), key, key_variable: None, socket, api }
-        };
         if isolation == Isolation::Namespaces {
             let folder = stage.empty().await?;
             let listener = bind_in(folder.path()).map_err(unopened)?;
             let server = Box::pin(axum::serve(listener, router(sender, None)).into_future());
-            let entrance = entrance(GATEWAY_PORT, STAND_IN_KEY.to_owned(), Some(folder.path().join(SOCKET)));
-            return Ok((Door { server, requests, _folder: Some(folder) }, entrance));
+            let socket = Some(folder.path().join(SOCKET));
+            let address = Address { port: GATEWAY_PORT, key: STAND_IN_KEY.to_owned(), socket };
+            return Ok((Door { server, requests, _folder: Some(folder) }, address));
         }
         // With no sandbox the port is open to the whole machine, so it takes a password that lasts for one call.
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(|error| unopened(io::Error::other(error.to_string())))?;
-        let password = Digest::of(&random).to_string();
+        let password = Digest::of(random).to_string();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(unopened)?;
         let port = listener.local_addr().map_err(unopened)?.port();
         let server = Box::pin(axum::serve(listener, router(sender, Some(password.clone()))).into_future());
-        Ok((Door { server, requests, _folder: None }, entrance(port, password, None)))
+        Ok((Door { server, requests, _folder: None }, Address { port, key: password, socket: None }))
     }
 
     /// Gives each request to `handle` for as long as `program` runs. On return no request is still being handled.

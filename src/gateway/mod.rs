@@ -3,21 +3,22 @@
 //! Each call gets a `door` of its own. What comes through it is held to the `policy`, and `relay` takes it to the
 //! provider, so the key stays out of the sandbox and the cost is read from the wire.
 
+mod clock;
 mod door;
 mod policy;
 mod relay;
 mod usage_event;
 
+use std::path::PathBuf;
 use std::sync::Arc;
-
-pub use door::Entrance;
 
 use crate::agent::call::{Exchange, WireExchange};
 use crate::error::Problem;
 use crate::provider::{Api, Provider, Tab};
 use crate::sandbox::Isolation;
 use crate::stage::Stage;
-use door::Door;
+use clock::Clock;
+use door::{Address, Door};
 use relay::Relay;
 
 pub struct Gateway {
@@ -74,13 +75,34 @@ impl Gateway {
     where
         F: Future<Output = Result<Exchange, Problem>>,
     {
-        let (door, mut entrance) = Door::open(&self.stage, self.isolation, self.api).await?;
-        entrance.key_variable = self.provider.key_variable().map(str::to_owned);
+        let (door, address) = Door::open(&self.stage, self.isolation).await?;
         let terms = &self.stage.terms;
         let relay = Relay::new(provider, self.api, Tab::open(terms.timeout), terms.limits.packet_bytes);
+        let entrance = self.entrance(address, relay.clock.clone());
         let exchange = door.serve(|request, reply| relay.handle(request, reply), run(entrance)).await?;
         Ok((exchange, relay))
     }
+
+    fn entrance(&self, address: Address, clock: Clock) -> Entrance {
+        let (prefix, version) = if self.api == Api::Anthropic { ("ANTHROPIC", "") } else { ("OPENAI", "/v1") };
+        let base_url = format!("http://127.0.0.1:{}{version}", address.port);
+        // The program may also look where the real key came from, and must not find it there.
+        let keys = [format!("{prefix}_API_KEY")].into_iter().chain(self.provider.key_variable().map(str::to_owned));
+        let keys = keys.map(|name| (name, address.key.clone()));
+        let env = keys.chain([(format!("{prefix}_BASE_URL"), base_url.clone())]).collect();
+        Entrance { base_url, env, socket: address.socket, clock }
+    }
+}
+
+/// What a program is started with, to be served by the gateway.
+pub struct Entrance {
+    /// As the provider's SDK takes it.
+    pub base_url: String,
+    /// The variables that point the provider's SDK here.
+    pub env: Vec<(String, String)>,
+    /// What the sandbox relays its port to.
+    pub socket: Option<PathBuf>,
+    pub clock: Clock,
 }
 
 pub struct Rehearsal {

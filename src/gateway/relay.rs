@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use futures::channel::mpsc;
 use serde_json::{Value, json};
 
+use super::clock::Clock;
 use super::door::Reply;
 use super::{policy, usage_event};
 use crate::agent::call::{Exchange, Failure, FailureKind, WireExchange};
@@ -43,6 +44,7 @@ pub struct Relay<'a> {
     provider: Option<&'a Provider>,
     api: Api,
     tab: Tab,
+    pub clock: Clock,
     state: Mutex<State>,
 }
 
@@ -75,7 +77,13 @@ struct Passage {
 impl<'a> Relay<'a> {
     /// `room` bounds the bytes of all requests and responses together.
     pub fn new(provider: Option<&'a Provider>, api: Api, tab: Tab, room: u64) -> Relay<'a> {
-        Relay { provider, api, tab, state: Mutex::new(State { room, ..State::default() }) }
+        Relay {
+            provider,
+            api,
+            clock: Clock::new(tab.clone()),
+            tab,
+            state: Mutex::new(State { room, ..State::default() }),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -142,7 +150,7 @@ impl<'a> Relay<'a> {
 
     /// Reads the answer to its end even if the program hangs up, because it is billed all the same.
     async fn pass(&self, provider: &Provider, passage: Passage, reply: Reply) -> Option<Trouble> {
-        let mut flight = match provider.start(&passage.post, &self.tab).await {
+        let mut flight = match self.clock.during(provider.start(&passage.post, &self.tab)).await {
             Ok(flight) => flight,
             Err(refusal) => {
                 let _ = reply.send(unanswered(&refusal));
@@ -210,10 +218,6 @@ impl<'a> Relay<'a> {
         let own = exchange.failure.take();
         let gave_up = own.as_ref().is_some_and(|own| matches!(own.kind, FailureKind::Crashed | FailureKind::Malformed));
         exchange.failure = state.stop.or(match (state.latest, own) {
-            (_, Some(own)) if own.kind == FailureKind::Timeout && exchange.waited >= 1.0 => {
-                let message = format!("{}, of which it waited {:.0} s for the provider", own.message, exchange.waited);
-                Some(Failure::new(own.kind, message))
-            }
             (Some(Trouble::Unanswered(failure)), own) if gave_up || own.is_none() => Some(failure),
             (Some(Trouble::Unusable(failure)), _) if gave_up => Some(failure),
             (Some(Trouble::Forbidden(why)), Some(own)) if gave_up => {

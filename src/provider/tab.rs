@@ -34,7 +34,7 @@ impl Tab {
     }
 
     /// When the call's time is up, if it has to wait no more.
-    pub(super) fn deadline(&self) -> tokio::time::Instant {
+    pub fn deadline(&self) -> tokio::time::Instant {
         let record = self.record();
         (record.opened + record.waited + record.timeout).into()
     }

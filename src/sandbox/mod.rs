@@ -166,6 +166,11 @@ impl Sandbox {
     /// Runs a job to its end. When this returns, or its future is dropped, all of the job's processes
     /// are gone. An error is the harness's own failure; whatever the child does is in [`Finished`].
     pub async fn run(&self, job: Job<'_>) -> io::Result<Finished> {
+        self.run_until(job, std::future::pending()).await
+    }
+
+    /// The same, but the job also times out when `time_is_up` completes.
+    pub async fn run_until(&self, job: Job<'_>, time_is_up: impl Future<Output = ()>) -> io::Result<Finished> {
         if job.gateway.is_some() && self.isolation() != Isolation::Namespaces {
             return Err(io::Error::new(
                 io::ErrorKind::Unsupported,
@@ -175,7 +180,7 @@ impl Sandbox {
         if job.command.is_empty() {
             return Ok(Finished::without_output(End::NotStarted("the command is empty".to_owned())));
         }
-        self.staging.keepers().run(&self.order(&job)?, job.stdin).await
+        self.staging.keepers().run(&self.order(&job)?, job.stdin, time_is_up).await
     }
 
     fn order(&self, job: &Job<'_>) -> io::Result<Order> {

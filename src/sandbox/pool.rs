@@ -28,13 +28,28 @@ impl Pool {
         Pool { staging, idle: Mutex::default() }
     }
 
-    pub async fn run(&self, order: &Order, stdin: &[u8]) -> io::Result<Finished> {
+    pub async fn run(&self, order: &Order, stdin: &[u8], time_is_up: impl Future<Output = ()>) -> io::Result<Finished> {
         let message = order::encode_order(order, stdin)?;
         let keeper = self.take()?;
         let started = Instant::now();
-        let end = match keeper.exchange(&message, order.timeout.saturating_add(PATIENCE)).await {
+        let mut has_hung_up = false;
+        let hang_up = async {
+            time_is_up.await;
+            has_hung_up = true;
+            keeper.socket.shutdown(Shutdown::Write)?;
+            tokio::time::sleep(PATIENCE).await;
+            Err(io::ErrorKind::TimedOut.into())
+        };
+        let answer = tokio::select! {
+            biased;
+            answer = keeper.exchange(&message, order.timeout.saturating_add(PATIENCE)) => answer,
+            stuck = hang_up => stuck,
+        };
+        let end = match answer {
             Ok(parts) => {
-                self.idle().push(keeper);
+                if !has_hung_up {
+                    self.idle().push(keeper);
+                }
                 return order::decode_result(parts);
             }
             Err(error) => match error.kind() {

@@ -171,6 +171,19 @@ fn the_gateway_waits_out_a_rate_limit_and_keeps_that_apart_from_latency() {
 }
 
 #[test]
+fn a_wait_for_the_provider_puts_off_the_timeout_of_a_program_that_then_hangs() {
+    if !can_run() {
+        return;
+    }
+    let script = "say(post('/responses')[0])\nimport time\ntime.sleep(600)";
+    let (call, _) = exchange(script, &format!("{PAID}\ntimeout: 4s"), 4, |seen| match seen.index {
+        0 => Turn::error(429, "rate_limit_error").header("retry-after", "5"),
+        _ => Turn::text("Hello."),
+    });
+    assert_eq!((said(&call), &call["failure"]["kind"]), ("200", &json!("timeout")));
+}
+
+#[test]
 fn a_program_that_never_stops_asking_is_stopped_by_the_budget() {
     if !can_run() {
         return;

@@ -323,6 +323,27 @@ fn claude_code_gets_just_the_tools_that_are_listed() {
 }
 
 #[test]
+#[ignore = "starts the real CLIs: run `just test-runtimes`"]
+fn a_cli_repairs_by_editing_the_files() {
+    for kind in CLIS {
+        let provider = kind.provider(move |seen| match (seen.tool_results().len(), kind) {
+            (0, Kind::ClaudeCode) => Turn::tool("Write", json!({"file_path": "/job/work/fixed", "content": "yes\n"})),
+            (0, _) => kind.shell("echo yes > fixed"),
+            _ => answer(seen, json!({"summary": "Done."})),
+        });
+        let project = Project::new();
+        let replies = [("review", review(&[HIT])), ("follow_up", follow_up(&[("F1", "closed")]))];
+        let reviewer = project.scripted("r", &replies);
+        let validator = project.scripted("v", &[("validate", validation("confirmed"))]);
+        project.write("corpus/refund/oracle/check.sh", "test -f fixed");
+        project.append("corpus/refund/key.yaml", "oracle: {command: [sh, \"{oracle}/check.sh\"]}\n");
+        let design = "arms: {x: {reviewer: r, validator: v, author: m}}\nmodes: [loop]";
+        project.experiment(&[&reviewer, &validator, &kind.agent(&provider, "")], &format!("{PAID}\n{design}"));
+        assert_holds(&run(&project, 0)["arms"]["x"]["loops"], json!({"passed": 1, "repairs": 1}));
+    }
+}
+
+#[test]
 fn a_missing_cli_or_key_is_rejected_with_the_way_to_get_it() {
     for (kind, package, variable) in [
         ("claude-code", "@anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),

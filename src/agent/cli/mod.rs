@@ -227,10 +227,8 @@ impl CliAgent {
         };
         let start = self.dialect.prepare(&turn, &house)?;
         let command = [self.command.clone(), start.arguments].concat();
-        let env = start.env.into_iter().map(|(name, value)| (name.to_owned(), value));
-        let env = env.chain(entrance.environment()).collect();
-        let launch =
-            Launch { command: &command, stdin: start.stdin.as_bytes(), env, gateway: entrance.socket.as_deref() };
+        let env = start.env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let launch = Launch { command: &command, stdin: start.stdin.as_bytes(), env, gateway: Some(&entrance) };
         let (mut exchange, status) = self.program.run_unkept(place, launch).await?;
         let Some(status) = status else { return Ok(exchange) };
 

@@ -91,7 +91,7 @@ fn watch(
         let [hung_up, child_ended, requested, stdin, stdout, stderr] = ready(watched, &wait)?;
 
         if hung_up {
-            return Err(io::Error::other("the job was cancelled"));
+            return Ok(End::TimedOut);
         }
         streams.advance([stdin, stdout, stderr]);
         if requested {
