@@ -1,6 +1,7 @@
 //! The command line: a file per command.
 
 mod adjudicate;
+mod case;
 mod check;
 mod compare;
 mod conformance;
@@ -51,6 +52,7 @@ enum Command {
     View(view::Arguments),
     Review(review::Arguments),
     Verify(verify::Arguments),
+    Case(case::Arguments),
     Grader(grader::Arguments),
 }
 
@@ -69,6 +71,7 @@ impl Command {
             Command::View(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),
             Command::Verify(arguments) => arguments.run(),
+            Command::Case(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
         }
     }

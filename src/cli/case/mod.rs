@@ -1,0 +1,116 @@
+//! `blindrun case`: making cases, and looking at them.
+
+mod from_fix;
+mod list;
+mod show;
+mod suggest;
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+
+use super::exit::Exit;
+use super::output::{print_json, say};
+use crate::corpus::{Case, authoring};
+use crate::error::Error;
+use crate::experiment::ExperimentFile;
+use crate::limits::Limits;
+use crate::report::terminal::shell_word;
+
+/// Make cases, from your git history or by hand, and look at them
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  blindrun case suggest --repo ../shop
+  blindrun case from-fix 1a2b3c4 --repo ../shop --name double-fee --test 'python3 -m unittest'
+  blindrun case show double-fee --snapshot a
+  blindrun case confirm double-fee")]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+struct Common {
+    /// The folder of cases
+    #[arg(long, global = true, value_name = "DIR", default_value = "corpus")]
+    corpus: PathBuf,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Suggest(suggest::Arguments),
+    FromFix(Box<from_fix::Arguments>),
+    /// Write a small working case, to be rewritten as your own
+    New {
+        name: String,
+    },
+    /// List the cases of a corpus
+    List,
+    Show(show::Arguments),
+    /// Say that you have read a drafted key and that it is right, so that runs on it can be baselines
+    Confirm {
+        name: String,
+    },
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let common = &self.common;
+        match self.command {
+            Command::Suggest(arguments) => arguments.run(common),
+            Command::FromFix(arguments) => arguments.run(common),
+            Command::New { name } => new(&name, common),
+            Command::List => list::run(common),
+            Command::Show(arguments) => arguments.run(common),
+            Command::Confirm { name } => confirm(&name, common),
+        }?;
+        Ok(Exit::Success)
+    }
+}
+
+impl Common {
+    fn case(&self, name: &str) -> Result<Case, Error> {
+        Ok(authoring::find(&self.corpus, name, &limits())?)
+    }
+
+    /// A `case` command on this corpus, as a user would type it.
+    fn command(&self, rest: &str) -> String {
+        match self.corpus.to_string_lossy() {
+            corpus if corpus == "corpus" => format!("blindrun case {rest}"),
+            corpus => format!("blindrun case {rest} --corpus {}", shell_word(&corpus)),
+        }
+    }
+}
+
+/// The limits of the experiment in this folder, if there is one: that is where a refusal says to raise them.
+fn limits() -> Limits {
+    ExperimentFile::read(Path::new("blindrun.yaml")).map(|file| file.experiment.limits).unwrap_or_default()
+}
+
+fn new(name: &str, common: &Common) -> Result<(), Error> {
+    let folder = authoring::add(&common.corpus, name, &authoring::scaffold())?;
+    if common.json {
+        return print_json(&serde_json::json!({ "case": name, "folder": folder.to_string_lossy() }));
+    }
+    say(&format!(
+        "Wrote an example case in {}.\nPut your own files, task.yaml and key.yaml in its place, then: {}",
+        folder.display(),
+        common.command(&format!("confirm {name}"))
+    ))
+}
+
+fn confirm(name: &str, common: &Common) -> Result<(), Error> {
+    let case = common.case(name)?;
+    authoring::confirm(&case)?;
+    if common.json {
+        return print_json(&serde_json::json!({ "case": name, "was_draft": case.key.draft }));
+    }
+    let state = if case.key.draft { "is now confirmed" } else { "was no draft" };
+    let defects = case.key.defects.iter().map(|(id, defect)| format!("\n  {id}: {}", defect.description));
+    say(&format!("The key of `{name}` {state}.{}", defects.collect::<String>()))
+}
