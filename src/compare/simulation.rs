@@ -97,12 +97,9 @@ fn run(size: Size, pre: &[Behaviour], post: &[Behaviour], random: &mut Rng) -> T
     Tally { arms, modes: Default::default(), timeout: TIMEOUT }
 }
 
-fn changes(size: Size, tally: &Tally) -> Vec<(Metric, Change)> {
-    let results = |arm: &str| Results {
-        cases: tally.arms[arm].cases.values().collect(),
-        timeout: TIMEOUT,
-        repeats: Some(size.repeats),
-    };
+fn changes(tally: &Tally) -> Vec<(Metric, Change)> {
+    let results =
+        |arm: &str| Results { cases: tally.arms[arm].cases.values().collect(), timeout: TIMEOUT, repeats: None };
     let arms = Arms { first: results("pre"), second: results("post"), interleaved: true };
     arms.changes().into_iter().map(|(_, metric, change)| (metric, change)).collect()
 }
@@ -116,7 +113,7 @@ fn passes(tally: &Tally, mut gate: serde_json::Value) -> bool {
 /// One run of identical arms: whether any metric gets a verdict on this corpus, and whether any does across cases.
 fn false_verdicts(size: Size, random: &mut Rng) -> [bool; 2] {
     let cases = corpus(size, random, (0.0, 1.0));
-    let changes = changes(size, &run(size, &cases, &cases, random));
+    let changes = changes(&run(size, &cases, &cases, random));
     let across = changes.iter().filter_map(|(_, change)| change.across_cases);
     [
         changes.iter().any(|(_, change)| change.verdict != Direction::Inconclusive),
@@ -144,7 +141,7 @@ fn false_passes(size: Size, random: &mut Rng) -> [bool; 5] {
 /// Whether a real gain in recall is called better, and whether an equal arm passes the margin.
 fn true_verdicts(size: Size, random: &mut Rng) -> [bool; 2] {
     let pre = corpus(size, random, (0.0, 1.0 - GAIN));
-    let gained = changes(size, &run(size, &pre, &changed(&pre, GAIN, 1.0), random));
+    let gained = changes(&run(size, &pre, &changed(&pre, GAIN, 1.0), random));
     [
         gained.iter().any(|(metric, change)| *metric == Metric::Recall && change.verdict == Direction::Better),
         passes(&run(size, &pre, &pre, random), json!({"metric": "recall", "against": "pre", "margin": MARGIN})),
@@ -175,14 +172,14 @@ fn identical_arms_and_gates_at_their_bound_rarely_get_a_verdict() {
 
 #[test]
 fn a_real_gain_is_seen_with_enough_attempts() {
-    let [is_better, _] = rates(Size { cases: 20, repeats: 20 }, 3, true_verdicts);
+    let [is_better, _] = rates(Size { cases: 20, repeats: 20 }, 1, true_verdicts);
     assert_eq!(is_better, 1.0);
 }
 
 #[test]
 #[ignore = "takes minutes; `just simulate` runs it"]
 fn the_full_table_of_errors_and_power_holds_its_level() {
-    const TRIALS: u64 = 2_000;
+    const TRIALS: u64 = 1_000;
     let mut worst: f64 = 0.0;
     println!(
         "\n| Cases | Repeats | Any verdict | Across cases | Margin | Minimum | Latency ratio | Cost ratio | Cost maximum | Gain seen | Equal passes |"

@@ -1,4 +1,4 @@
-//! Confidence limits for a mean, by a seeded bootstrap within groups.
+//! Confidence limits for the mean of values that are never negative, by a seeded bootstrap within groups.
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
@@ -15,6 +15,8 @@ pub struct Bootstrap {
     widening: f64,
     /// Satterthwaite's degrees of freedom.
     freedom: f64,
+    /// The mean's third cumulant over its variance, if each group were log-normal.
+    lean: f64,
 }
 
 impl Bootstrap {
@@ -25,14 +27,15 @@ impl Bootstrap {
         }
         let count = groups.iter().map(Vec::len).sum::<usize>() as f64;
         let varied = groups.iter().filter(|group| group.iter().any(|value| *value != group[0]));
-        let centred: Vec<Vec<f64>> = varied.map(|group| centre(group)).collect();
-        let (mut resampled, mut unbiased, mut spread) = (0.0, 0.0, 0.0);
-        for group in &centred {
+        let (means, centred): (Vec<f64>, Vec<Vec<f64>>) = varied.map(|group| centre(group)).unzip();
+        let (mut resampled, mut unbiased, mut spread, mut skew) = (0.0, 0.0, 0.0, 0.0);
+        for (mean, group) in means.iter().zip(&centred) {
             let (size, squares) = (group.len() as f64, group.iter().map(|value| value * value).sum::<f64>());
             let variance = squares * size / (size - 1.0);
             resampled += squares;
             unbiased += variance;
             spread += variance * variance / (size - 1.0);
+            skew += 3.0 * variance * variance / (size * mean);
         }
         let mut random = fastrand::Rng::with_seed(0);
         let mut resample =
@@ -41,11 +44,13 @@ impl Bootstrap {
         let mut deviations: Vec<f64> =
             (0..rounds).map(|_| centred.iter().map(&mut resample).sum::<f64>() / count).collect();
         deviations.sort_by(f64::total_cmp);
-        Some(Bootstrap { deviations, widening: (unbiased / resampled).sqrt(), freedom: unbiased * unbiased / spread })
+        let (widening, freedom) = ((unbiased / resampled).sqrt(), unbiased * unbiased / spread);
+        Some(Bootstrap { deviations, widening, freedom, lean: skew / unbiased / count })
     }
 
     /// How far the limits at `level` lie below and above the mean. Percentiles alone are too narrow for few
-    /// values, so they are stretched as Student's t stretches the normal.
+    /// values, so they are stretched as Student's t stretches the normal. Few values also tend to miss the rare
+    /// large ones, so the upper limit gets the Cornish-Fisher term for skew that percentiles lack.
     pub fn reach(&self, level: f64) -> (f64, f64) {
         let Some((low, high)) = quantile(&self.deviations, 1.0 - level).zip(quantile(&self.deviations, level)) else {
             return (0.0, 0.0);
@@ -54,14 +59,15 @@ impl Bootstrap {
         let student = StudentsT::new(0.0, 1.0, self.freedom.min(1e4)).ok().filter(|_| self.freedom.is_finite());
         let Some(student) = student else { return (f64::INFINITY, f64::INFINITY) };
         let level = level.clamp(0.51, 1.0 - 1e-9);
-        let stretch = self.widening * student.inverse_cdf(level) / Normal::standard().inverse_cdf(level);
-        ((-low * stretch).max(0.0), (high * stretch).max(0.0))
+        let normal = Normal::standard().inverse_cdf(level);
+        let stretch = self.widening * student.inverse_cdf(level) / normal;
+        ((-low * stretch).max(0.0), (high * stretch).max(0.0) + self.lean * (normal * normal + 2.0) / 6.0)
     }
 }
 
-fn centre(values: &[f64]) -> Vec<f64> {
+fn centre(values: &[f64]) -> (f64, Vec<f64>) {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
-    values.iter().map(|value| value - mean).collect()
+    (mean, values.iter().map(|value| value - mean).collect())
 }
 
 #[cfg(test)]
@@ -69,9 +75,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn few_values_reach_about_as_far_as_students_t() {
+    fn few_values_reach_as_far_as_students_t_below_and_further_above() {
         let (below, above) = Bootstrap::of(&[vec![1.0, 2.0, 3.0, 4.0, 5.0]]).unwrap().reach(0.975);
-        assert!((below - 1.963).abs() < 0.15 && (above - 1.963).abs() < 0.15, "{below} {above}");
+        assert!((below - 1.963).abs() < 0.15 && above > below + 0.3, "{below} {above}");
     }
 
     #[test]
