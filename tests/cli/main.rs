@@ -3,6 +3,8 @@
 mod support;
 
 mod budget;
+mod compare;
+mod freeze;
 #[cfg(target_os = "linux")]
 mod gateway;
 mod grader;
