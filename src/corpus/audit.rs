@@ -1,13 +1,13 @@
 //! Finds a key's words in what an agent would be shown, whatever their case and punctuation.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
 use super::Case;
 use crate::error::Problem;
-use crate::text::words;
+use crate::text::{for_each_word, words};
 use crate::tree::Tree;
 
 /// A run of this many words is a quotation. Shorter runs are often code that a description has to name.
@@ -17,44 +17,45 @@ const SHORTEST: usize = 4;
 
 /// The passages of some keys that must not be shown.
 pub struct Secrets {
-    /// By their first words: each passage, and whose it is.
-    passages: HashMap<Vec<String>, Vec<(Vec<String>, String)>>,
-    first_words: HashSet<String>,
+    /// Each passage, and whose it is.
+    passages: Vec<(Vec<String>, String)>,
+    /// Over letters alone, since a change of case moves the places where an identifier is split into words.
+    finder: AhoCorasick,
+}
+
+fn letters(text: &str) -> String {
+    let mut letters = String::new();
+    for_each_word(text, |word| letters.push_str(word));
+    letters
 }
 
 impl Secrets {
     pub fn of<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Secrets {
-        let mut passages: HashMap<_, Vec<_>> = HashMap::new();
+        let mut passages = Vec::new();
         for case in cases {
             for (id, defect) in &case.key.defects {
                 let owner = format!("defect `{id}` in the key of case `{}`", case.name);
                 for wording in
                     defect.wordings().map(|wording| words(wording)).filter(|wording| wording.len() >= SHORTEST)
                 {
-                    for passage in wording.windows(QUOTATION.min(wording.len())) {
-                        passages
-                            .entry(passage[..SHORTEST].to_vec())
-                            .or_default()
-                            .push((passage.to_vec(), owner.clone()));
-                    }
+                    passages.extend(
+                        wording.windows(QUOTATION.min(wording.len())).map(|passage| (passage.to_vec(), owner.clone())),
+                    );
                 }
             }
         }
-        let first_words = passages.keys().map(|start| start[0].clone()).collect();
-        Secrets { passages, first_words }
+        let finder = AhoCorasick::new(passages.iter().map(|(passage, _)| passage.concat()));
+        Secrets { passages, finder: finder.expect("keys that fit in memory have fewer than 2^31 letters") }
     }
 
     /// The first quotation in `text`, which stands in `file`.
     pub fn leak_in(&self, text: &str, file: &Path) -> Option<Problem> {
-        let shown = words(text);
-        let starts = shown.windows(SHORTEST).enumerate().filter(|(_, start)| self.first_words.contains(&start[0]));
-        let mut candidates = starts.filter_map(|(at, start)| Some((at, self.passages.get(start)?)));
-        let (at, (passage, owner)) = candidates
-            .find_map(|(at, found)| Some((at, found.iter().find(|(passage, _)| shown[at..].starts_with(passage))?)))?;
+        let found = self.finder.find(&letters(text))?;
+        let (passage, owner) = &self.passages[found.pattern()];
         let mut counted = 0;
         let line = text.lines().position(|line| {
-            counted += words(line).len();
-            counted > at
+            counted += letters(line).len();
+            counted > found.start()
         });
         let cause = format!("leak: this quotes {owner}: \"{}\"", passage.join(" "));
         Some(

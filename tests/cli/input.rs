@@ -92,6 +92,17 @@ fn a_quotation_of_the_key_is_a_leak_whatever_its_case_and_punctuation() {
 }
 
 #[test]
+fn a_change_of_case_inside_an_identifier_hides_no_leak() {
+    let project = Project::new();
+    project.write(
+        "corpus/refund/key.yaml",
+        &project.read("corpus/refund/key.yaml").replace(DEFECT, "refundOrder subtracts shippingFee twice"),
+    );
+    project.write("corpus/refund/context/notes", "REFUNDORDER SUBTRACTS SHIPPINGFEE TWICE").experiment(&[RULES], ARM);
+    project.blindrun("check").rejects(&["notes:1: leak"]);
+}
+
+#[test]
 #[cfg(unix)]
 fn a_link_is_kept_only_if_it_stays_among_the_files_that_are_shown() {
     for (target, code) in
