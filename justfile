@@ -22,3 +22,15 @@ demo:
 # Serve a tiny real model on loopback, for examples/local-model.yaml
 local-model port="8080":
     scripts/local-model.sh {{port}}
+
+# Cross-validate the matcher on labelled reviews
+calibrate *file:
+    scripts/calibrate.sh {{file}}
+
+# Drive pinned copies of Claude Code and Codex against a mock provider
+test-runtimes:
+    scripts/test-runtimes.sh
+
+# Install from a package and from git, and try each in an empty folder
+test-install:
+    scripts/test-install.sh

@@ -19,7 +19,7 @@ fi
 
 if [ ! -f "$model" ]; then
   python3 -m venv "$tools/venv"
-  "$tools/venv/bin/pip" install -q 'gguf==0.19.*' numpy huggingface_hub
+  "$tools/venv/bin/pip" install -q --constraint scripts/requirements.txt gguf numpy huggingface_hub
   "$tools/venv/bin/python" scripts/smollm_to_gguf.py "$model.part"
   mv "$model.part" "$model"
 fi

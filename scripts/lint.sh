@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Every formatter check, linter and type checker. Cases in corpus/ are data, and are left out.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cargo fmt --check
+cargo clippy --all-targets --all-features -- -D warnings
+
+scripts/python-tool.sh ruff format --check
+scripts/python-tool.sh ruff check
+scripts/python-tool.sh mypy --strict --cache-dir .tools/mypy-cache scripts reviewer
+git ls-files -z .ci/run '*.sh' ':!corpus' | xargs -0 shellcheck
+
+[ -d node_modules ] || npm ci --no-audit --no-fund
+npm run --silent lint
