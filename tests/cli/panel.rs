@@ -1,5 +1,6 @@
 //! The panel: explorers, merging, validation, and every cause that blocks it.
 
+use crate::support::provider::{Api, MODEL, Provider, Turn};
 use crate::support::*;
 
 const PANEL: &str = "two: {kind: panel, explorers: [{agent: left, strategy: contracts}, {agent: right, strategy: dataflow}], validator: judge}";
@@ -210,4 +211,31 @@ fn a_panel_that_cannot_work_is_rejected() {
         "no agent `nobody`",
         "`two` is a panel",
     ]);
+}
+
+#[test]
+fn openai_and_claude_members_give_equal_aggregates_with_no_cross_talk_on_the_wire() {
+    let aggregates = Api::ALL.map(|api| {
+        let provider = Provider::start(|seen| {
+            Turn::json(match (seen.role(), seen.prompt()) {
+                ("validate", prompt) => validation(if prompt.contains(HIT) { "confirmed" } else { "rejected" }),
+                (_, prompt) => review(&[if prompt.contains("dataflow:") { HIT } else { UNLISTED }]),
+            })
+        });
+        let project = Project::empty();
+        let money = format!("budget_usd: 1\nprices: {{{MODEL}: {{input: 1, output: 1}}}}");
+        project.experiment(
+            &[&format!("m: {}", provider.agent(api)), "two: {kind: panel, agent: m, validator: m}"],
+            &money,
+        );
+        let mut result = reviewed(&project, "two").exits(1).json();
+        assert_eq!((provider.requests().len(), &result["findings"][0]["text"]), (4, &json!(HIT)));
+        for seen in provider.requests() {
+            let count = |parts: &[&str]| parts.iter().filter(|part| seen.body.to_string().contains(**part)).count();
+            let expected = if seen.role() == "validate" { (1, 0) } else { (0, 1) };
+            assert_eq!((count(&[HIT, UNLISTED]), count(&["contracts:", "dataflow:"])), expected);
+        }
+        result["panel"].take()
+    });
+    assert!(aggregates.iter().all(|aggregate| *aggregate == aggregates[0]), "{aggregates:#?}");
 }
