@@ -42,6 +42,24 @@ fn unguarded(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(text)
 }
 
+/// A spreadsheet takes these words for truth values, and saves them in its own language.
+const TRUE: [&str; 12] =
+    ["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant", "sand", "tosi", "prawda", "истина"];
+const FALSE: [&str; 10] = ["false", "falsch", "faux", "falso", "onwaar", "falskt", "falsk", "epätosi", "fałsz", "ложь"];
+
+pub fn is_false(cell: &str) -> bool {
+    FALSE.contains(&fold_name(cell).as_str())
+}
+
+/// What a cell that answers yes or no says.
+pub fn truth_of(cell: &str) -> Option<bool> {
+    match fold_name(cell).as_str() {
+        "yes" | "y" | "1" => Some(true),
+        "no" | "n" | "0" => Some(false),
+        word => (TRUE.contains(&word) || is_false(word)).then(|| !is_false(word)),
+    }
+}
+
 /// The columns that a reader wants. Each is its name and then any other names for it, as in `text|finding`.
 /// Columns that are not among them are passed over.
 pub struct Columns {
@@ -217,12 +235,12 @@ fn has_stray_quote(record: &str, delimiter: u8) -> bool {
     let mut bytes = record.bytes().peekable();
     while bytes.peek().is_some() {
         let is_quoted = bytes.next_if_eq(&b'"').is_some();
-        while is_quoted {
+        let mut is_inside = is_quoted;
+        while is_inside {
             if !bytes.any(|byte| byte == b'"') {
                 return true;
-            } else if bytes.next_if_eq(&b'"').is_none() {
-                break;
             }
+            is_inside = bytes.next_if_eq(&b'"').is_some();
         }
         if bytes.by_ref().take_while(|byte| *byte != delimiter).filter(|byte| *byte != b' ').count() > 0 && is_quoted {
             return true;

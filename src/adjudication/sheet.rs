@@ -23,9 +23,6 @@ const COLUMNS: Columns = Columns {
 pub const CHOICES: &str = "match, no_match, false, tolerated, new_defect, withdrawn";
 /// Excel breaks a row at a cell of over 32,767 UTF-16 units.
 const LONGEST_CELL: usize = 16_000;
-/// A spreadsheet takes `false` for a truth value, and saves it in its own language.
-const FALSE_ABROAD: [&str; 12] =
-    ["falsch", "faux", "falso", "onwaar", "falskt", "falsk", "usann", "epätosi", "fałsz", "nepravda", "hamis", "ложь"];
 
 pub fn render(run: &Run, items: &[Item]) -> Result<String, Problem> {
     let standard = run.standard()?;
@@ -148,8 +145,8 @@ fn decision_named(name: &str) -> Result<Decision, Problem> {
         "tolerated" | "tolerate" => Decision::Tolerated,
         "new_defect" | "new" => Decision::NewDefect,
         "withdrawn" | "withdraw" => Decision::Withdrawn,
-        "false" | "wrong" | "false_positive" => Decision::False,
-        other if FALSE_ABROAD.contains(&other) => Decision::False,
+        "wrong" | "false_positive" => Decision::False,
+        other if table::is_false(other) => Decision::False,
         _ => return Err(Problem::new(format!("`{name:.80}` is not a ruling"), format!("use one of: {CHOICES}"))),
     })
 }

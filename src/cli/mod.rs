@@ -10,6 +10,7 @@ mod dry_run;
 mod exit;
 mod freeze;
 mod grader;
+mod import;
 mod init;
 mod output;
 mod progress;
@@ -54,6 +55,7 @@ enum Command {
     Verify(verify::Arguments),
     Case(case::Arguments),
     Grader(grader::Arguments),
+    Import(import::Arguments),
 }
 
 impl Command {
@@ -72,6 +74,7 @@ impl Command {
             Command::Review(arguments) => arguments.run(),
             Command::Verify(arguments) => arguments.run(),
             Command::Case(arguments) => arguments.run(),
+            Command::Import(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
         }
     }

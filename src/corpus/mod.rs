@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod authoring;
 pub mod case;
+pub mod import;
 mod inline_tests;
 pub mod key;
 pub mod mining;

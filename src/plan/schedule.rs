@@ -1,6 +1,5 @@
 //! The list of work: every attempt and replay of a run, and the order in which they are made.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -8,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Inputs;
 use crate::agent::protocol::Review;
-use crate::agent::recorded;
+use crate::agent::recorded::{self, Names, Recordings};
 use crate::agent::spec::AgentKind;
 use crate::corpus::Case;
-use crate::error::{Problem, suggest, unless};
+use crate::error::{Problem, unless};
 use crate::experiment::Mode;
 
 /// One attempt, sequential replay or loop. Its text form keys the store; agents never see it.
@@ -53,9 +52,6 @@ pub struct NotApplicable {
     pub lacks: String,
 }
 
-/// By case and snapshot.
-type Recordings = BTreeMap<(String, String), Vec<Review>>;
-
 pub struct Schedule {
     /// What each arm does in each repeat, by case.
     work: Vec<(String, Work)>,
@@ -94,9 +90,7 @@ impl Schedule {
             let recorded = inputs.agents.get(&arm.reviewer).filter(|agent| agent.spec.kind == AgentKind::Recorded);
             let recordings = recorded.map(|agent| {
                 let origin = resolve(agent.spec.file.as_deref().unwrap_or(Path::new("")));
-                recorded::read(&agent.files, &origin)
-                    .and_then(|found| index(found, inputs))
-                    .map_err(|found| problems.extend(found))
+                recorded::read(&agent.files, &origin, &names_in(inputs)).map_err(|found| problems.extend(found))
             });
             arms.push((name.clone(), recordings.map(Result::unwrap_or_default)));
         }
@@ -167,11 +161,11 @@ impl Schedule {
     /// For a unit of a recorded arm, its recording if there is one; `None` for an arm that is called.
     pub fn recording(&self, unit: &Unit) -> Option<Option<&Review>> {
         let recordings = self.arms.iter().find(|(arm, _)| *arm == unit.arm)?.1.as_ref()?;
-        Some(recorded_for(recordings, &unit.case, &unit.work).get(unit.repeat as usize - 1))
+        Some(recorded_for(recordings, &unit.case, &unit.work).get(unit.repeat as usize - 1).and_then(Option::as_ref))
     }
 }
 
-fn recorded_for<'a>(recordings: &'a Recordings, case: &str, work: &Work) -> &'a [Review] {
+fn recorded_for<'a>(recordings: &'a Recordings, case: &str, work: &Work) -> &'a [Option<Review>] {
     let Work::Attempt(snapshot) = work else { return &[] };
     recordings.get(&(case.to_owned(), snapshot.clone())).map_or(&[], Vec::as_slice)
 }
@@ -189,32 +183,8 @@ fn work_of(case: &Case, mode: Mode) -> Result<Vec<Work>, &'static str> {
     }
 }
 
-fn index(found: Vec<recorded::Recording>, inputs: &Inputs) -> Result<Recordings, Vec<Problem>> {
-    let (mut recordings, mut problems) = (Recordings::new(), Vec::new());
-    for recording in found {
-        let mut refuse = |cause: String, remedy: String| {
-            problems.push(Problem::new(cause, remedy).in_file(&recording.file).at_line(recording.line));
-        };
-        let Some(case) = inputs.cases.get(&recording.case) else {
-            // With `cases:`, the file may well cover more than the run does.
-            if inputs.experiment.cases.is_none() {
-                refuse(format!("there is no case `{}`", recording.case), suggest(&recording.case, inputs.cases.keys()));
-            }
-            continue;
-        };
-        let only = case.packets.keys().next().filter(|_| case.packets.len() == 1);
-        match recording.snapshot.as_ref().or(only) {
-            Some(snapshot) if case.packets.contains_key(snapshot) => {
-                recordings.entry((case.name.clone(), snapshot.clone())).or_default().push(recording.review);
-            }
-            Some(snapshot) => refuse(
-                format!("case `{}` has no snapshot `{snapshot}`", case.name),
-                suggest(snapshot, case.packets.keys()),
-            ),
-            None => {
-                refuse(format!("case `{}` has several snapshots", case.name), "say which one with `snapshot`".into())
-            }
-        }
-    }
-    unless(problems, recordings)
+fn names_in(inputs: &Inputs) -> Names<'_> {
+    let cases =
+        inputs.cases.iter().map(|(name, case)| (name.as_str(), case.packets.keys().map(String::as_str).collect()));
+    Names { cases: cases.collect(), is_selection: inputs.experiment.cases.is_some() }
 }

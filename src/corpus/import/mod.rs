@@ -1,0 +1,85 @@
+//! Turns other tools' corpora into projects. Each is built and checked in memory, so a bad source writes nothing.
+
+pub mod code_review_bench;
+pub mod review_suite;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use super::Case;
+use super::key::{Defect, Expectation, KEY_FORMAT, Key};
+use crate::agent::protocol::Verdict;
+use crate::error::Problem;
+use crate::packet::Task;
+use crate::tree::{self, Entry, Tree};
+use crate::yaml;
+
+/// An imported case has this one snapshot.
+const SNAPSHOT: &str = "a";
+
+pub struct Project {
+    pub cases: BTreeMap<String, Case>,
+    pub arms: Vec<String>,
+    /// What was left out or changed on the way.
+    pub warnings: Vec<Problem>,
+    /// All that is not a case.
+    files: Tree,
+}
+
+impl Project {
+    pub fn write(&self, folder: &Path) -> Result<(), Problem> {
+        let cases = self.cases.iter().flat_map(|(name, case)| {
+            case.source.iter().map(move |(path, entry)| (format!("corpus/{name}/{path}"), entry.clone()))
+        });
+        tree::write_new_folder(&self.files.overlaid(&cases.collect()), folder)
+    }
+}
+
+fn key_of(
+    defects: BTreeMap<String, Defect>,
+    verdict: Option<Verdict>,
+    tolerated: Vec<String>,
+    provenance: serde_json::Value,
+) -> Key {
+    let snapshot = Expectation { defects: defects.keys().cloned().collect(), verdict };
+    Key {
+        format: KEY_FORMAT,
+        draft: false,
+        defects,
+        snapshots: [(SNAPSHOT.to_owned(), snapshot)].into(),
+        tolerated,
+        exhaustive: false,
+        pair: Vec::new(),
+        sequence: Vec::new(),
+        oracle: None,
+        provenance: Some(provenance),
+    }
+}
+
+/// The case as a run will read it back. Its problems are laid at the door of `source`.
+fn case_of(name: &str, task: &Task, key: &Key, diff: Option<&str>, source: &Path) -> Result<Case, Vec<Problem>> {
+    let mut files = vec![("task.yaml", yaml::to_string(task)), ("key.yaml", yaml::to_string(key))];
+    files.extend(diff.map(|diff| ("change.diff", diff.to_owned())));
+    Case::from_tree(name, &Path::new("corpus").join(name), tree_of(files), &BTreeMap::new()).map_err(|problems| {
+        let relocated = |problem: Problem| {
+            Problem::new(format!("case `{name}`: {}", problem.cause), problem.remedy).in_file(source)
+        };
+        problems.into_iter().map(relocated).collect()
+    })
+}
+
+fn tree_of(files: impl IntoIterator<Item = (impl Into<String>, String)>) -> Tree {
+    files.into_iter().map(|(path, text)| (path.into(), Entry::file(text))).collect()
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Problem> {
+    serde_json::from_str(&crate::input::read_text(path)?).map_err(|error| {
+        let remedy = "correct the file; docs/recorded.md gives the shapes that are read";
+        Problem::new(format!("{:.300}", error.to_string()), remedy).in_file(path).at_line(error.line())
+    })
+}
+
+/// Fields that this version does not know, which are kept as they are.
+type Unknown = serde_json::Map<String, serde_json::Value>;
