@@ -8,16 +8,21 @@ mod freeze;
 #[cfg(target_os = "linux")]
 mod gateway;
 mod grader;
+mod import;
 mod init;
 mod input;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod judge;
 mod linter;
 mod models;
 mod panel;
+mod recorded;
+mod regrade;
 mod replies;
 mod resume;
 mod review;
+mod rulings;
 #[cfg(target_os = "linux")]
 mod runtimes;
 mod sequential;
