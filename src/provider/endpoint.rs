@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder, Url};
 
 use super::wire::Api;
@@ -89,8 +89,10 @@ impl Endpoint {
     }
 
     /// A request with the key. Our own headers replace those of the same name in `more`.
-    pub fn post(&self, url: Url, more: &HeaderMap) -> RequestBuilder {
-        self.client.post(url).headers(more.clone()).headers(self.headers.clone())
+    pub fn post(&self, url: Url, more: &HeaderMap, is_stream: bool) -> RequestBuilder {
+        let request = self.client.post(url).headers(more.clone()).headers(self.headers.clone());
+        // llama.cpp hangs up after a stream without saying so, which would break the next request on that connection.
+        if is_stream && self.base.scheme() == "http" { request.header(CONNECTION, "close") } else { request }
     }
 
     /// `text` without the key, whether plain or as JSON spells it.
@@ -120,6 +122,7 @@ fn headers(api: Api, key: Option<&str>) -> Option<HeaderMap> {
 
 fn client(base: &Url) -> Result<Client, Problem> {
     // It fails only when one is installed already, which serves as well.
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, but its rival needs far more to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = Client::builder()
         .user_agent(concat!("blindrun/", env!("CARGO_PKG_VERSION")))

@@ -70,10 +70,11 @@ impl Flight {
     }
 
     /// Sends the request and waits for a status of success.
-    pub(super) async fn send(mut self, post: &Post) -> Result<Flight, Refusal> {
+    pub(super) async fn send(mut self, post: &Post, is_stream: bool) -> Result<Flight, Refusal> {
         let endpoint = std::sync::Arc::clone(&self.provider.endpoint);
-        let request =
-            endpoint.post(endpoint.url(post.api, post.query.as_deref()), &post.headers).body(post.body.clone());
+        let request = endpoint
+            .post(endpoint.url(post.api, post.query.as_deref()), &post.headers, is_stream)
+            .body(post.body.clone());
         let response = match timeout_at(self.deadline, request.send()).await.map_err(|_| self.timed_out())? {
             Ok(response) => response,
             Err(error) if error.is_connect() => {

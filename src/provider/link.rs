@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use reqwest::header::HeaderMap;
+use tokio::task::unconstrained;
 
 use super::endpoint::Endpoint;
 use super::flight::{Fare, Flight};
@@ -132,13 +133,15 @@ impl Provider {
     where
         F: Future<Output = Result<T, Refusal>>,
     {
+        let asked = Asked::in_body(&post.body).map_err(|why| Failure::new(FailureKind::Provider, why))?;
         let mut retries = 0;
         loop {
             let queued = Instant::now();
-            let flight = self.admit(post, tab).await;
+            // Yielding for fairness while at the head of a queue would make all behind it wait for no reason.
+            let flight = unconstrained(self.admit(post, &asked, tab)).await;
             tab.waited_since(queued);
             let sent = Instant::now();
-            let outcome = match flight?.send(post).await {
+            let outcome = match flight?.send(post, asked.stream == Some(true)).await {
                 Ok(flight) => then(flight).await,
                 Err(refusal) => Err(refusal),
             };
@@ -162,8 +165,7 @@ impl Provider {
     }
 
     /// Waits until the rate limit and the budget have room for `post`.
-    async fn admit(&self, post: &Post, tab: &Tab) -> Result<Flight, Failure> {
-        let asked = Asked::in_body(&post.body).map_err(|why| Failure::new(FailureKind::Provider, why))?;
+    async fn admit(&self, post: &Post, asked: &Asked, tab: &Tab) -> Result<Flight, Failure> {
         let price = *self.prices.get(&asked.model).ok_or_else(|| {
             Failure::new(FailureKind::Provider, format!("the model `{}` has no entry in `prices`", asked.model))
         })?;

@@ -14,7 +14,6 @@ mod throttle;
 pub mod wire;
 
 pub use endpoint::check_base_url;
-pub use flight::Flight;
 pub use link::{Allowance, Post, Provider, Providers};
 pub use refusal::Refusal;
 pub use retry::DEFAULT_RETRIES;

@@ -102,7 +102,7 @@ fn classify(status: u16, error: &Said, opening: &str) -> Refusal {
         _ if error.has(&TOO_LONG) => FailureKind::ContextOverflow,
         _ if error.has(&FORBIDDEN_CONTENT) => FailureKind::Refusal,
         403 => FailureKind::BadKey,
-        300..400 | 404 | 405 => {
+        300..=399 | 404 | 405 => {
             return Refusal::last(FailureKind::Unavailable, format!("{message}; check `base_url` and `model`"));
         }
         408 | 409 | 500.. => return Refusal::passing(FailureKind::Provider, message),

@@ -66,7 +66,13 @@ fn a_plain_answer_is_taken_for_a_stream_and_a_stream_for_a_plain_one() {
         let provider = Provider::start(|seen| clean(seen).streamed(seen.body["stream"] != true).model("mock-2026"));
         let call = only_call(reviewing(&one_call(), provider.agent_with(api, stream), ""), 0);
         assert_holds(&call, json!({"stdout": review(&[]).to_string(), "model": "mock-2026"}));
-        assert_eq!(call["wire"][0]["request"], provider.requests()[0].raw);
+        let seen = provider.requests().remove(0);
+        assert_eq!(call["wire"][0]["request"], seen.raw);
+        assert_eq!(
+            seen.headers.contains_key("connection"),
+            seen.body["stream"] == true,
+            "a stream's is not used again"
+        );
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-pub use message::{Access, Memory, Message, shown};
+pub use message::{Access, Memory, shown};
 pub use schema::{Bounds, Shape, ToolParameters};
 
 use super::protocol::{Request, Role};
@@ -103,4 +103,59 @@ fn parse_schema(text: String) -> Result<Box<RawValue>, Problem> {
     let schema = RawValue::from_string(text)
         .map_err(|why| Problem::new(format!("this is not JSON: {why}"), remedy).at_line(why.line()))?;
     schema.get().starts_with('{').then_some(schema).ok_or_else(|| Problem::new("this is not a JSON object", remedy))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::agent::protocol::Finding;
+    use crate::agent::reply::interpret;
+    use crate::limits::Limits;
+    use crate::packet::{Criterion, Packet, Task};
+    use crate::tree::Entry;
+
+    fn request(role: Role, files: &[(&str, &str)]) -> Request {
+        let criteria = vec![Criterion { id: "C1".to_owned(), text: "It adds up.".to_owned() }];
+        let files = files.iter().map(|(path, text)| ((*path).to_owned(), Entry::file(*text))).collect();
+        let packet = Packet::new(Task { criteria, ..Task::default() }.into(), files, "", Digest::of(""));
+        let open = Some(vec![Finding::new("F1", "It is off by one.")]);
+        Request { open, strategy: Some("Follow the data.".to_owned()), ..Request::new(role, &packet) }
+    }
+
+    /// A value with every part that `schema` allows.
+    fn example(schema: &Value) -> Value {
+        match (schema["type"].as_str(), schema["properties"].as_object()) {
+            (_, Some(fields)) => fields.iter().map(|(name, field)| (name.clone(), example(field))).collect(),
+            (Some("array"), _) => json!([example(&schema["items"])]),
+            (Some("string"), _) => schema["enum"].as_array().map_or(json!("x"), |names| names[1].clone()),
+            (Some("boolean"), _) => json!(true),
+            (Some(_), _) => json!(1),
+            (None, _) => example(&schema["anyOf"][0]),
+        }
+    }
+
+    #[test]
+    fn all_that_a_schema_asks_for_is_understood_by_the_protocol() {
+        let prompts = Prompts::load(&Tree::default(), Shape::default()).unwrap();
+        for (role, _) in ROLES {
+            let request = request(role, &[]);
+            let answer = example(&serde_json::from_str(prompts.schema(&request).get()).unwrap());
+            let reply = interpret(answer.as_object().unwrap(), &request, &Limits::default()).unwrap();
+            assert_eq!(serde_json::to_value(reply).unwrap(), answer);
+        }
+    }
+
+    #[test]
+    fn a_later_turn_shows_what_changed_or_went_and_repeats_nothing() {
+        let prompts = Prompts::load(&Tree::default(), Shape::default()).unwrap();
+        let access = Access::Inline { bytes: 1_000 };
+        let before = request(Role::Review, &[("kept", "same"), ("edited", "old"), ("gone", "old")]);
+        let memory = prompts.message(&before, access, None).unwrap().memory;
+        let after = request(Role::FollowUp, &[("kept", "same"), ("edited", "new")]);
+        let text = prompts.message(&after, access, Some(&memory)).unwrap().text;
+        assert!(text.contains("## edited\n```\nnew\n```") && text.contains("## gone (deleted)"), "{text}");
+        assert!(!text.contains("## kept") && !text.contains("It adds up."), "{text}");
+    }
 }

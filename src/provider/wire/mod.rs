@@ -107,10 +107,11 @@ struct Assembled {
     is_whole: bool,
 }
 
-/// The fields of a request, in any of the formats, that bear on its cost.
+/// The fields of a request, in any of the formats, that bear on its cost and on how it is sent.
 #[derive(Deserialize)]
 pub(super) struct Asked {
     pub model: String,
+    pub stream: Option<bool>,
     max_tokens: Option<u64>,
     max_completion_tokens: Option<u64>,
     max_output_tokens: Option<u64>,
@@ -171,7 +172,7 @@ impl Api {
         // Escapes, or a stream's pieces, can spell the key in a way that only shows once they are read.
         let spelt_out = document.to_string();
         let hidden = redact(&spelt_out);
-        if hidden != spelt_out {
+        if hidden != spelt_out || (sse::is_stream(body) && recorded != body) {
             document = serde_json::from_str(&hidden).unwrap_or_default();
             recorded = hidden;
         }
@@ -315,6 +316,18 @@ mod tests {
                           content_block|error|input_tokens|output_tokens|partial_json";
     const NAMES: &str = "message_start|content_block_start|content_block_delta|message_delta|message_stop|tool_use|\
                          input_json_delta|response.completed|response.output_item.done|error|message";
+
+    #[test]
+    fn a_key_is_not_recorded_in_pieces_when_the_stream_also_has_it_whole() {
+        let body = r#"data: {"type": "response.output_text.delta", "delta": "made-up"}
+
+data: {"type": "response.output_text.delta", "delta": "-secret"}
+
+data: {"type": "response.completed", "response": {"output": [{"type": "message", "content": [{"text": "made-up-secret"}]}]}}
+"#;
+        let (_, recorded) = Api::Responses.read(body, |text| text.replace("made-up-secret", "[key]"));
+        assert!(recorded.contains("[key]") && !recorded.contains("secret"), "{recorded}");
+    }
 
     fn any_event() -> impl Strategy<Value = Value> {
         let leaf = prop_oneof![NAMES.prop_map(Value::from), any::<u64>().prop_map(Value::from), Just(Value::from(0))];
