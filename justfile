@@ -34,3 +34,12 @@ test-runtimes:
 # Install from a package and from git, and try each in an empty folder
 test-install:
     scripts/test-install.sh
+
+# Kill runs at random moments, and check that each resumes to the same grades
+torture kills="200":
+    TORTURE_KILLS={{kills}} cargo test --test cli torture:: -- --nocapture
+
+# Measure the speed targets. PROMPTFOO may name a promptfoo program to measure beside them
+bench *rows:
+    cargo build --release
+    python3 scripts/bench.py target/release/blindrun {{rows}}

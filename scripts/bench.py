@@ -1,0 +1,203 @@
+"""Measures blindrun against its speed targets, as ratios taken in one run. See docs/performance.md.
+
+usage: bench.py BLINDRUN [ROW ...]    Linux only. PROMPTFOO names a promptfoo program to measure beside it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import ctypes
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ATTEMPTS, JOBS, TRIES = 1000, 8, 3
+FINDING = "The fee is taken off two times in refund, so shoppers get too little money back."
+REPLY = json.dumps({"verdict": "changes_required", "findings": [{"id": "F1", "text": FINDING}]})
+SHELL_AGENT = '{kind: command, dir: agent, command: [sh, "{dir}/review.sh"]}'
+PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    mib: float
+
+
+def measure(command: list[str], cwd: Path, stdin: str = "", exits: tuple[int, ...] = (0,)) -> Cost:
+    """Counts every descendant: as a subreaper, this process inherits the ones that bubblewrap leaves unreaped."""
+    with tempfile.TemporaryFile("w+") as given, tempfile.TemporaryFile("w+") as errors:
+        given.write(stdin)
+        given.seek(0)
+        started = time.monotonic()
+        child = subprocess.Popen(command, cwd=cwd, stdin=given, stdout=subprocess.DEVNULL, stderr=errors)
+        cost = Cost(0, 0, 0)
+        while True:
+            try:
+                pid, status, usage = os.wait4(-1, 0)
+            except ChildProcessError:
+                return cost
+            cost.cpu += usage.ru_utime + usage.ru_stime
+            if pid == child.pid:
+                cost.wall, cost.mib = time.monotonic() - started, usage.ru_maxrss / 1024
+                child.returncode = os.waitstatus_to_exitcode(status)
+                if child.returncode not in exits:
+                    errors.seek(0)
+                    sys.exit(f"{command} exited with {child.returncode}:\n{errors.read()}")
+
+
+def medians(*tries: Callable[[], Cost]) -> list[Cost]:
+    """Takes the tries in turn, so that a change in the machine's load hits all alike."""
+    rounds = [[one() for one in tries] for _ in range(TRIES)]
+    middle = statistics.median
+    return [
+        Cost(middle(c.wall for c in costs), middle(c.cpu for c in costs), middle(c.mib for c in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def row(work: str, ratio: float, target: float, detail: str, at_least: bool = False) -> None:
+    is_met = ratio >= target if at_least else ratio <= target
+    print(f"| {work} | {detail} | {ratio:.2f} | {'≥' if at_least else '≤'} {target:.3g} | {'met' if is_met else 'MISSED'} |", flush=True)
+
+
+class Project:
+    def __init__(self, blindrun: str, folder: Path) -> None:
+        self.blindrun, self.folder = blindrun, Path(tempfile.mkdtemp(dir=folder))
+        self.write("corpus/refund/task.yaml", "goal: Let shoppers return an order.\n")
+        self.write("corpus/refund/snapshots/a/refund.py", "def refund(total, fee):\n    return total - fee - fee\n")
+        defect = "The refund handler subtracts the shipping fee twice, so customers are refunded too little."
+        key = {"format": 1, "defects": {"fee": {"description": defect}}, "snapshots": {"a": {"defects": ["fee"]}}}
+        self.write("corpus/refund/key.yaml", json.dumps(key))
+        self.write("agent/review.sh", f"echo '{REPLY}'\n")
+
+    def write(self, path: str, text: str) -> None:
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_text(text)
+
+    def call(self, *arguments: str, cores: str | None = None) -> Cost:
+        return measure([*(["taskset", "-c", cores] if cores else []), self.blindrun, *arguments], self.folder)
+
+    def run(self, repeats: int, settings: str, agent: str = SHELL_AGENT, jobs: int = JOBS, out: str = "run") -> Cost:
+        arms = f"agents: {{r: {agent}}}\narms: {{x: {{reviewer: r}}}}"
+        self.write("blindrun.yaml", f"format: 1\nrepeats: {repeats}\n{arms}\n{settings}\n")
+        shutil.rmtree(self.folder / out, ignore_errors=True)
+        return self.call("run", "--out", out, "--jobs", str(jobs), "--yes")
+
+    def xargs(self, command: list[str]) -> Cost:
+        return measure(["xargs", f"-P{JOBS}", "-n1", *command], self.folder, "x\n" * ATTEMPTS)
+
+
+def unisolated(project: Project) -> None:
+    ours, floor = medians(lambda: project.run(ATTEMPTS, "isolation: none"), lambda: project.xargs(["sh", "agent/review.sh"]))
+    row("`none`, CPU against `xargs`", ours.cpu / floor.cpu, 2, f"{ours.cpu:.2f} s and {ours.mib:.0f} MiB, against {floor.cpu:.2f} s")
+    promptfoo = os.environ.get("PROMPTFOO")
+    if not promptfoo:
+        print("| `none`, CPU against promptfoo | not measured: PROMPTFOO is not set | | | |")
+        return
+    tests = [{"vars": {"n": n}, "assert": [{"type": "contains", "value": "fee"}]} for n in range(ATTEMPTS)]
+    project.write("promptfoo.json", json.dumps({"prompts": ["{{n}}"], "providers": ["exec: sh agent/review.sh"], "tests": tests}))
+    quiet = [f"PROMPTFOO_DISABLE_{what}=1" for what in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")]
+    offline = ["unshare", "--map-current-user", "--net", "env", *quiet, f"PROMPTFOO_CONFIG_DIR={project.folder}/promptfoo"]
+    flags = ["-c", "promptfoo.json", "-j", str(JOBS), "--no-cache", "--no-table", "--no-progress-bar"]
+    theirs = measure([*offline, promptfoo, "eval", *flags], project.folder)
+    row("`none`, CPU against promptfoo", ours.cpu / theirs.cpu, 1 / 6, f"{ours.cpu:.2f} s, against {theirs.cpu:.1f} s and {theirs.mib:.0f} MiB")
+
+
+def bubblewrap_command(project: Project) -> list[str]:
+    """Asks a sandboxed agent how it was started, and points that command at the project's own folders."""
+    project.write("spy/review.sh", f"cat /proc/1/cmdline >&2; echo '{REPLY}'\n")
+    project.run(1, "isolation: namespaces", SHELL_AGENT.replace("dir: agent", "dir: spy"))
+    call = subprocess.check_output([project.blindrun, "report", "run", "--format", "jsonl"], cwd=project.folder)
+    words: list[str] = json.loads(call)["stderr"].split("\0")[:-1]
+    for at, word in enumerate(words):
+        if word in ("/job/work", "/job/agent") and words[at - 2] == "--ro-bind":
+            words[at - 1] = str(project.folder / ("agent" if word == "/job/agent" else "corpus/refund/snapshots/a"))
+    return words
+
+
+def namespaces(project: Project) -> None:
+    command = bubblewrap_command(project)
+    ours, floor = medians(lambda: project.run(ATTEMPTS, "isolation: namespaces"), lambda: project.xargs(command))
+    row("`namespaces`, CPU against `xargs` with bubblewrap", ours.cpu / floor.cpu, 1.25, f"{ours.cpu:.2f} s, against {floor.cpu:.2f} s")
+
+
+async def answer_slowly(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    choice = {"message": {"role": "assistant", "content": REPLY}, "finish_reason": "stop"}
+    body = json.dumps({"model": "mock", "choices": [choice], "usage": {"prompt_tokens": 900, "completion_tokens": 40}})
+    try:
+        while True:
+            head = (await reader.readuntil(b"\r\n\r\n")).lower()
+            await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
+            await asyncio.sleep(1)
+            writer.write(f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+    except (asyncio.IncompleteReadError, ConnectionError):
+        writer.close()
+
+
+def api(project: Project) -> None:
+    calls, at_once = 2000, 200
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(asyncio.start_server(answer_slowly, "127.0.0.1", 0, backlog=2 * at_once))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    agent = f'{{kind: openai-chat, model: mock, base_url: "http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"}}'
+    cost = project.run(calls, "budget_usd: 1000\nprices: {mock: {input: 1, output: 5}}", agent, at_once)
+    ideal = calls / at_once
+    row("2,000 API calls of 1 s, 200 at a time", cost.wall / ideal, 1.1, f"{cost.wall:.2f} s, against an ideal {ideal:.0f} s")
+
+
+def large_packet(small: Project) -> None:
+    large = Project(small.blindrun, small.folder.parent)
+    for n in range(20_000):
+        large.write(f"corpus/refund/context/package{n % 200}/module{n}.py", f"def value_{n}():\n    return {n}\n" * 10)
+    many, one, smalls = medians(lambda: large.run(50, ""), lambda: large.run(1, ""), lambda: small.run(50, ""))
+    detail = f"{many.wall:.2f} s, against {one.wall:.2f} s for one and {smalls.wall:.2f} s for 50 small"
+    row("50 attempts on 20,000 files", many.wall / (one.wall + smalls.wall), 2, detail)
+
+
+def scale(project: Project) -> None:
+    def costs(attempts: int) -> dict[str, Cost]:
+        out = f"run{attempts}"
+        found = {"run": project.run(attempts, "isolation: none", out=out)}
+        commands = {"regrade": [out], "compare": [out, out], "report": [out, "--format", "html"]}
+        for name, arguments in commands.items():
+            found[name] = min((project.call(name, *arguments) for _ in range(TRIES)), key=lambda cost: cost.wall)
+        return found
+
+    tenth, whole = costs(10_000), costs(100_000)
+    for name, cost in whole.items():
+        row(f"`{name}`, 100,000 attempts against 10,000", cost.wall / tenth[name].wall, 11, f"{cost.wall:.2f} s, against {tenth[name].wall:.2f} s")
+    peaks = ", ".join(f"{name} {cost.mib:.0f}" for name, cost in whole.items())
+    row("Peak MiB at 100,000 attempts", max(cost.mib for cost in whole.values()), 150, peaks)
+
+
+def cores(project: Project) -> None:
+    project.run(20_000, "isolation: none")
+    one, two = medians(lambda: project.call("regrade", "run", cores="0"), lambda: project.call("regrade", "run", cores="0,1"))
+    row("`regrade` of 20,000, two cores against one", one.wall / two.wall, 1.6, f"{two.wall:.2f} s, against {one.wall:.2f} s", at_least=True)
+
+
+def main(blindrun: str, *wanted: str) -> None:
+    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores)}
+    if unknown := set(wanted) - set(rows):
+        sys.exit(f"there is no row {', '.join(unknown)}; choose from {', '.join(rows)}")
+    if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
+        sys.exit("cannot become a subreaper, so CPU would be undercounted")
+    print("| Work | Measured | Ratio | Target | |\n|---|---|---|---|---|")
+    for name in wanted or rows:
+        with tempfile.TemporaryDirectory() as folder:
+            rows[name](Project(os.path.abspath(blindrun), Path(folder)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
