@@ -1,4 +1,10 @@
 //! Result-blind replay evaluation for AI code reviewers.
+//!
+//! ```no_run
+//! let report = blindrun::Evaluation::new("blindrun.yaml").run("reports/first")?;
+//! println!("{:?}: recall {:?}", report.verdict(), report.metric("rules", "recall"));
+//! # Ok::<(), blindrun::Error>(())
+//! ```
 
 mod adjudication;
 mod agent;
@@ -17,6 +23,7 @@ mod git;
 mod grade;
 mod input;
 mod judge;
+mod library;
 mod limits;
 mod markdown;
 mod matcher;
@@ -45,4 +52,7 @@ mod yaml;
 
 pub use cli::main;
 pub use error::{Error, Problem};
+pub use library::{Evaluation, Report};
+pub use report::RunVerdict;
 pub use sandbox::helper_main;
+pub use score::sample::Measure;

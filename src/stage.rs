@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use crate::digest::Digest;
-use crate::error::Problem;
+use crate::error::{Error, Problem};
 use crate::limits::Limits;
 use crate::sandbox::{Folder, Grants, Isolation, Sandbox, Staging};
 use crate::tree::Tree;
@@ -76,4 +76,13 @@ impl Stage {
 /// Runs file work away from the thread that serves the calls in flight.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+/// One thread is enough to wait on every call in flight, and costs the least CPU.
+pub fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)
+}
+
+pub fn cannot_start(error: std::io::Error) -> Error {
+    Error::Internal(Problem::new(format!("cannot start: {error}"), "check the system's limits on files and threads"))
 }

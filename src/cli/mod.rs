@@ -4,6 +4,7 @@ mod adjudicate;
 mod case;
 mod check;
 mod compare;
+mod completions;
 mod conformance;
 mod consulting;
 mod dry_run;
@@ -19,6 +20,7 @@ mod report;
 mod resume;
 mod review;
 mod run;
+mod schema;
 mod session;
 mod trial;
 mod verify;
@@ -26,7 +28,7 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 use exit::Exit;
@@ -55,6 +57,8 @@ enum Command {
     Verify(verify::Arguments),
     Case(case::Arguments),
     Grader(grader::Arguments),
+    Schema(schema::Arguments),
+    Completions(completions::Arguments),
     Import(import::Arguments),
 }
 
@@ -76,6 +80,8 @@ impl Command {
             Command::Case(arguments) => arguments.run(),
             Command::Import(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
+            Command::Schema(arguments) => arguments.run(),
+            Command::Completions(arguments) => arguments.run(Cli::command()),
         }
     }
 }

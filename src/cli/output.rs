@@ -25,7 +25,11 @@ pub fn say(text: &str) -> Result<(), Error> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
-    print(&(serde_json::to_string_pretty(value).expect("the crate's types have string keys") + "\n"))
+    print(&pretty_json(value))
+}
+
+pub fn pretty_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("the crate's types have string keys") + "\n"
 }
 
 /// A line on stderr. If that cannot be written there is nowhere to say so.

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::figures;
+use super::markdown::escape;
 use super::terminal::{Cell, Screen, Tone};
 use crate::agent::protocol::{Finding, Review, ValidationOutcome, Verdict};
 use crate::digest::Digest;
@@ -160,9 +161,4 @@ fn sarif_text(text: &str) -> String {
     } else {
         text.to_owned()
     }
-}
-
-fn escape(text: &str) -> String {
-    let escaped = |c: char| if c.is_ascii_punctuation() { format!("\\{c}") } else { c.to_string() };
-    super::terminal::one_line(text).chars().map(escaped).collect()
 }

@@ -7,6 +7,7 @@ use crate::stats::{self, Bootstrap};
 
 /// `low` and `high` take all that is unknown at its two extremes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Measure {
     pub low: f64,
     /// Null if nothing bounds it, as with an unpriced call.

@@ -8,12 +8,15 @@ mod freeze;
 #[cfg(target_os = "linux")]
 mod gateway;
 mod grader;
+mod help;
 mod import;
 mod init;
 mod input;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod judge;
+mod library;
+mod limits;
 mod linter;
 mod models;
 mod panel;
@@ -27,3 +30,4 @@ mod rulings;
 mod runtimes;
 mod sequential;
 mod single;
+mod torture;

@@ -1,0 +1,113 @@
+//! `blindrun schema`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+
+use super::exit::Exit;
+use super::output::{pretty_json, print_json, say};
+use crate::agent::protocol::{
+    Assessment, Evidence, Judgement, Probe, Repair, ReportedUsage, Request, Review, Validation,
+};
+use crate::error::{Error, Problem};
+use crate::names::name_of;
+
+/// Print the JSON Schema of a file that blindrun reads or writes, so that editors can complete and check it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  blindrun schema experiment > experiment.schema.json\n\n\
+    Then start blindrun.yaml with:\n  # yaml-language-server: $schema=experiment.schema.json")]
+pub struct Arguments {
+    /// Which schema [default: all of them, by name]
+    #[arg(value_enum, ignore_case = true)]
+    name: Option<Name>,
+    /// Write NAME.schema.json files into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Schemas are always JSON; this is taken for the sake of scripts
+    #[arg(long, hide = true)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Name {
+    Experiment,
+    Task,
+    Key,
+    Rulings,
+    /// A request to an agent, or a reply
+    Protocol,
+    Report,
+    Comparison,
+}
+
+/// A request on an agent's standard input, or its reply.
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum Protocol {
+    Request(Request),
+    Reply {
+        /// The request's, if it is given at all.
+        candidate: Option<String>,
+        usage: Option<ReportedUsage>,
+        #[schemars(flatten)]
+        answer: Answer,
+    },
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum Answer {
+    Review(Review),
+    Validation(Validation),
+    Assessment(Assessment),
+    Repair(Repair),
+    Evidence(Evidence),
+    Judgement(Judgement),
+    Probes { probes: Vec<Probe> },
+}
+
+impl Name {
+    fn schema(self) -> Schema {
+        // Draft 7 is the one that every editor's YAML support reads.
+        let generator = SchemaSettings::draft07().into_generator();
+        match self {
+            Name::Experiment => generator.into_root_schema_for::<crate::experiment::Experiment>(),
+            Name::Task => generator.into_root_schema_for::<crate::packet::Task>(),
+            Name::Key => generator.into_root_schema_for::<crate::corpus::key::Key>(),
+            Name::Rulings => generator.into_root_schema_for::<crate::corpus::ruling::Precedents>(),
+            Name::Protocol => generator.into_root_schema_for::<Protocol>(),
+            Name::Report => generator.into_root_schema_for::<crate::report::Report>(),
+            Name::Comparison => generator.into_root_schema_for::<crate::compare::Comparison>(),
+        }
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Exit, Error> {
+        let names = self.name.as_ref().map_or(Name::value_variants(), std::slice::from_ref);
+        let schemas: BTreeMap<String, Schema> = names.iter().map(|name| (name_of(name), name.schema())).collect();
+        match (&self.out, self.name) {
+            (None, Some(name)) => print_json(&schemas.get(&name_of(&name)))?,
+            (None, None) => print_json(&schemas)?,
+            (Some(folder), _) => {
+                let mut written = Vec::new();
+                for (name, schema) in &schemas {
+                    let path = folder.join(format!("{name}.schema.json"));
+                    let result =
+                        std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, pretty_json(schema)));
+                    result.map_err(|error| Problem::io(&path, "write it", &error))?;
+                    written.push(path.display().to_string());
+                }
+                if self.json { print_json(&written)? } else { say(&written.join("\n"))? }
+            }
+        }
+        Ok(Exit::Success)
+    }
+}
