@@ -68,8 +68,10 @@ fn from_yaml(document: &Document) -> Result<Task, Vec<Problem>> {
 
 /// The criteria are the items with a box, ticked or not, or every item if none has one. The rest is kept as notes.
 fn from_markdown(text: &str) -> Task {
-    static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\s*(?:[-*+•]|\d+[.)])\s+(\[[ xX]?\](?:\s+|$))?(.*)$").expect("a fixed pattern"));
+    static ITEM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[\s>]*(?:(?:[-*+•]|\d+[.)])?\s*(\[\s*[xX✓~-]?\s*\]|[☐☑☒])|(?:[-*+•]|\d+[.)])\s)(.*)$")
+            .expect("a fixed pattern")
+    });
     let mut is_fenced = false;
     let text = text.replace("\r\n", "\n");
     let parse = |line| {
@@ -117,6 +119,12 @@ mod tests {
     fn a_checklist_gives_its_boxes_with_their_own_ids_and_wrapped_lines() {
         let text = "# Refunds\r\n- context\r\n- [x] **AC1**: Paid\r\n  back\r\n```\r\n- [ ] quoted\r\n```\r\n2. [ ] Note: fast\r\n* [ ] fee: once";
         assert_eq!(criteria(text), ["AC1=Paid back", "C2=Note: fast", "fee=once"]);
+    }
+
+    #[test]
+    fn a_box_that_is_typed_or_pasted_loosely_is_not_passed_over() {
+        let text = "- [ ] a\n-\u{a0}[\u{a0}]\u{a0}b\n-[]c\n[X] d\n> ☐ e";
+        assert_eq!(criteria(text), ["C1=a", "C2=b", "C3=c", "C4=d", "C5=e"]);
     }
 
     #[test]

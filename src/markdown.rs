@@ -48,3 +48,16 @@ pub fn uri_path(path: &str) -> String {
     };
     path.trim_start_matches('/').bytes().map(encode).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_makes_no_markup_link_mention_or_new_row() {
+        assert_eq!(
+            escape("a|b\n# ![x](http://e) <img> @team www.e false_positive_rate _i_"),
+            r"a\|b \#&#8288; !\[x\](http:&#8288;//e) &lt;img&gt; @&#8288;team www\.e false_positive_rate \_i\_"
+        );
+    }
+}

@@ -90,11 +90,7 @@ impl Scratch {
     }
 
     /// The sandbox for a command. Asking early shows whether it could run at all.
-    pub async fn sandbox(&self, purpose: Purpose, command: &[String]) -> Result<Arc<Sandbox>, Problem> {
-        self.sandbox_with(Grants::default(), purpose, command).await
-    }
-
-    async fn sandbox_with(
+    pub async fn sandbox(
         &self,
         mut grants: Grants,
         purpose: Purpose,
@@ -124,7 +120,7 @@ impl Scratch {
 
     pub async fn run(&self, errand: &Errand) -> Result<Ran, Problem> {
         let grants = errand.oracle.as_ref().map(|kit| kit.grants.clone()).unwrap_or_default();
-        let sandbox = match self.sandbox_with(grants, errand.purpose, &errand.command).await {
+        let sandbox = match self.sandbox(grants, errand.purpose, &errand.command).await {
             Ok(sandbox) => sandbox,
             Err(_) if errand.purpose == Purpose::Probe => {
                 return Ok(Ran::refused("refused: there is no sandbox".to_owned()));

@@ -82,6 +82,7 @@ impl Arguments {
         let plan = Plan::check(&file, &out)?;
         unless(unavailable, ())?;
         findings.warnings.extend(file.catalogue().problems());
+        findings.warnings.extend(crate::plan::oracles::warnings(&plan.inputs));
         findings.cases = plan.inputs.cases.len();
         findings.snapshots = plan.inputs.cases.values().map(|case| case.packets.len()).sum();
         findings.not_applicable = plan.schedule.not_applicable.clone();

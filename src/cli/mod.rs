@@ -54,7 +54,7 @@ enum Command {
     Report(report::Arguments),
     View(view::Arguments),
     Review(review::Arguments),
-    Verify(verify::Arguments),
+    Verify(Box<verify::Arguments>),
     Case(case::Arguments),
     Grader(grader::Arguments),
     Schema(schema::Arguments),

@@ -39,10 +39,14 @@ enum Name {
     Task,
     Key,
     Rulings,
+    Capability,
+    /// The scenarios in a project's qa.yaml
+    Qa,
     /// A request to an agent, or a reply
     Protocol,
     Report,
     Comparison,
+    Verification,
 }
 
 /// A request on an agent's standard input, or its reply.
@@ -82,6 +86,9 @@ impl Name {
             Name::Task => generator.into_root_schema_for::<crate::packet::Task>(),
             Name::Key => generator.into_root_schema_for::<crate::corpus::key::Key>(),
             Name::Rulings => generator.into_root_schema_for::<crate::corpus::ruling::Precedents>(),
+            Name::Capability => generator.into_root_schema_for::<crate::review::capability::Manifest>(),
+            Name::Qa => generator.into_root_schema_for::<crate::agent::builtin::qa::Scenarios>(),
+            Name::Verification => generator.into_root_schema_for::<crate::report::verification::ChangeVerification>(),
             Name::Protocol => generator.into_root_schema_for::<Protocol>(),
             Name::Report => generator.into_root_schema_for::<crate::report::Report>(),
             Name::Comparison => generator.into_root_schema_for::<crate::compare::Comparison>(),

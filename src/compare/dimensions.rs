@@ -7,6 +7,7 @@ use super::{Contender, Dimension, DimensionRow, Options, Standing};
 use crate::agent::spec::{AgentKind, AgentSpec, Seat};
 use crate::digest::{Digest, to_json};
 use crate::error::Problem;
+use crate::experiment::Mode;
 use crate::names::name_of;
 use crate::run::Run;
 use crate::run::manifest::FrozenAgent;
@@ -113,6 +114,7 @@ fn role(side: &Contender<'_>, agent: &String) -> &'static str {
         _ if *agent == side.arm.reviewer => "",
         agent if agent == side.arm.validator.as_ref() => "validator ",
         agent if agent == side.arm.author.as_ref() => "author ",
+        _ if side.arm.provisions.values().any(|provision| provision.agent() == Some(agent)) => "provider ",
         _ => "",
     }
 }
@@ -133,6 +135,12 @@ fn own_parts(side: &Contender<'_>) -> BTreeMap<String, Digest> {
         for (part, digest) in files.chain([("(settings)", Digest::of(settings(&agent.spec)))]) {
             parts.entry(format!("{}{part}", role(side, name))).or_default().insert(digest);
         }
+    }
+    let experiment = &side.run.inputs.experiment;
+    if experiment.modes.contains(&Mode::Loop) {
+        let allowance = experiment.allowance.and(side.arm.allowance);
+        parts.insert("(loop limits)".to_owned(), [Digest::of_json(&allowance)].into());
+        parts.insert("(checks)".to_owned(), [Digest::of_json(&experiment.checks)].into());
     }
     parts.into_iter().map(|(part, digests)| (part, Digest::of_json(&digests))).collect()
 }

@@ -45,7 +45,7 @@ impl Oracle {
     }
 
     /// What is borrowed, with the toolchains of the programs that a shell line names and of a virtual environment.
-    fn grants(&self) -> Grants {
+    pub fn grants(&self) -> Grants {
         let line = match &self.command[..] {
             [shell, flag, line, ..] if shell == "sh" && flag == "-c" => line.as_str(),
             _ => "",

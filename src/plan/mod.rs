@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod lock;
+pub mod oracles;
 pub mod schedule;
 
 use std::collections::BTreeMap;

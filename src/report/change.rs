@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::figures;
-use super::markdown::escape;
 use super::terminal::{Cell, Screen, Tone};
 use crate::agent::protocol::{Finding, Review, ValidationOutcome, Verdict};
 use crate::digest::Digest;
 use crate::grade::Cost;
+use crate::markdown::{escape, uri_path};
 use crate::review::panel::aggregate::{Aggregate, Confinement};
 use crate::review::validation::Validated;
 
@@ -139,7 +139,7 @@ pub(super) fn title(finding: &Finding) -> String {
 
 fn sarif_result(finding: &Finding) -> Value {
     let location = finding.file.as_ref().map(|file| {
-        let mut place = json!({"artifactLocation": {"uri": crate::markdown::uri_path(file)}});
+        let mut place = json!({"artifactLocation": {"uri": uri_path(file)}});
         if let Some(line) = finding.line.filter(|line| *line > 0) {
             place["region"] = json!({"startLine": line});
         }

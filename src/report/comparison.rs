@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::arms::Figure;
 use super::comparison_text as wording;
 use super::figures::{self, count};
-use super::markdown::{Markdown, code, escape, marked};
+use super::markdown::{Markdown, marked};
 use super::terminal::{Cell, List, Tone, shortened};
 use crate::compare::{Change, Comparison, Count, DimensionRow, MovedCase, Obstacle, Standing};
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
+use crate::markdown::{code, escape};
 use crate::names::name_of;
 
 #[derive(Serialize)]

@@ -3,7 +3,8 @@
 use super::Report;
 use super::figures::count;
 use super::outline::{GateLine, Outline, Remark};
-use super::terminal::{Cell, List, Tone, one_line};
+use super::terminal::{Cell, List, Tone};
+use crate::markdown::{code, escape};
 
 /// These keep a report of many cases within the size of a comment.
 const MOST_CHECKS: usize = 6;
@@ -139,47 +140,4 @@ pub fn marked(verdict: &Cell) -> String {
         Tone::Plain | Tone::Faint | Tone::Strong => "",
     };
     format!("{sign}{}", escape(&verdict.text))
-}
-
-/// `text` as words that make no markup, link or mention.
-pub fn escape(text: &str) -> String {
-    let characters: Vec<char> = one_line(text.trim()).chars().collect();
-    let is = |at: Option<usize>, test: fn(&char) -> bool| at.and_then(|at| characters.get(at)).is_some_and(test);
-    let mut escaped = String::new();
-    for (at, c) in characters.iter().enumerate() {
-        let (before, after) = (at.checked_sub(1), Some(at + 1));
-        match c {
-            '_' if is(before, |c| c.is_alphanumeric()) && is(after, |c| c.is_alphanumeric()) => escaped.push('_'),
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            // A forge finds mentions and references after it has undone backslashes; a word joiner hides them.
-            '@' => escaped += "@&#8288;",
-            '#' => escaped += "\\#&#8288;",
-            ':' if is(after, |c| !c.is_whitespace()) => escaped += ":&#8288;",
-            '.' if is(before, |c| c.eq_ignore_ascii_case(&'w')) && after != Some(characters.len()) => escaped += "\\.",
-            '-' | '+' if at == 0 => escaped.extend(['\\', *c]),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', *c]),
-            c => escaped.push(*c),
-        }
-    }
-    escaped
-}
-
-/// `text` as code, for a table's cell.
-pub fn code(text: &str) -> String {
-    format!("<code>{}</code>", escape(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_makes_no_markup_link_mention_or_new_row() {
-        assert_eq!(
-            escape("a|b\n# ![x](http://e) <img> @team www.e false_positive_rate _i_"),
-            r"a\|b \#&#8288; !\[x\](http:&#8288;//e) &lt;img&gt; @&#8288;team www\.e false_positive_rate \_i\_"
-        );
-    }
 }

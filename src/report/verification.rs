@@ -48,7 +48,7 @@ impl ChangeVerification {
         self.repairs(&mut screen);
         if !verification.gaps.is_empty() {
             screen.heading("Limits and gaps");
-            verification.gaps.iter().for_each(|gap| screen.item(2, "-", 2, gap.as_str()));
+            verification.gaps.iter().for_each(|gap| screen.item(2, "-", 1, gap.as_str()));
         }
         screen.blank();
         for (label, path) in [("patch", &self.patch), ("evidence", &self.package), ("QA outputs", &self.outputs)] {
@@ -72,7 +72,7 @@ impl ChangeVerification {
             screen.item(2, status, LABEL_WIDTH, format!("{}: {}", criterion.id, criterion.text));
             for support in &criterion.evidence {
                 let said = format!("{}: {}", name_of(&support.intent), support.text);
-                screen.paragraph(2 + LABEL_WIDTH, Cell::new(said, Tone::Faint));
+                screen.item(2, "", LABEL_WIDTH, Cell::new(said, Tone::Faint));
             }
         }
         if !self.verification.checks.is_empty() {
@@ -103,7 +103,7 @@ impl ChangeVerification {
             let title = super::change::title(&tracked.finding);
             let regression = if tracked.is_regression { ", a regression" } else { "" };
             screen.item(2, standing, LABEL_WIDTH, format!("{title} ({}{regression})", name_of(&tracked.source)));
-            screen.paragraph(2 + LABEL_WIDTH, tracked.finding.text.as_str());
+            screen.item(2, "", LABEL_WIDTH, tracked.finding.text.as_str());
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::corpus::Case;
 use crate::corpus::key::{Oracle, OracleResult};
+use crate::corpus::mining::paths::is_test;
 use crate::corpus::oracle::Showing;
 use crate::digest::Digest;
 use crate::error::Problem;
@@ -71,10 +72,7 @@ async fn show(
 
 /// An oracle that is only a test command would pass an author who guts the tests, so it gets the fixed snapshot's.
 fn trusted_tests(case: &Case, oracle: &Oracle) -> Tree {
-    let is_test_word = |word: &String| matches!(word.as_str(), "test" | "tests" | "spec" | "specs" | "conftest");
     let fixed = case.key.pair.last().and_then(|snapshot| case.packets.get(snapshot));
     let fixed = fixed.filter(|_| oracle.result == OracleResult::Exit);
-    fixed
-        .map(|fixed| fixed.files.filtered(|path| crate::text::words(path).iter().any(is_test_word)))
-        .unwrap_or_default()
+    fixed.map(|fixed| fixed.files.filtered(is_test)).unwrap_or_default()
 }

@@ -37,7 +37,7 @@ pub struct Player<'a> {
 
 enum Played<'a> {
     /// With no answer while its call is owed.
-    Attempt(&'a str, Option<Answer>, Option<Aggregate>),
+    Attempt(&'a str, Option<Box<Answer>>, Option<Aggregate>),
     Sequence(Replay),
     Loop(LoopGrade),
 }
@@ -82,7 +82,7 @@ impl<'a> Player<'a> {
         let packet = |snapshot: &String| case.packets.get(snapshot).ok_or_else(|| self.unknown(unit));
         match &unit.work {
             Work::Attempt(snapshot) => match attempt(&caller, &arm.reviewer, packet(snapshot)?).await {
-                Ok(answer) => Ok(Played::Attempt(snapshot, Some(answer), caller.into_aggregates().pop())),
+                Ok(answer) => Ok(Played::Attempt(snapshot, Some(Box::new(answer)), caller.into_aggregates().pop())),
                 Err(Halt::Owed) => Ok(Played::Attempt(snapshot, None, None)),
                 Err(Halt::Broken(problem)) => Err(problem),
             },

@@ -22,6 +22,8 @@ mod models;
 mod panel;
 mod recorded;
 mod regrade;
+#[cfg(target_os = "linux")]
+mod repair_loop;
 mod replies;
 mod resume;
 mod review;
@@ -31,3 +33,5 @@ mod runtimes;
 mod sequential;
 mod single;
 mod torture;
+#[cfg(target_os = "linux")]
+mod verify;

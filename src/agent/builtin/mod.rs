@@ -2,7 +2,7 @@
 //! They are given the packet and nothing else.
 
 mod evidence;
-mod qa;
+pub mod qa;
 mod rules;
 
 use std::time::Instant;

@@ -7,7 +7,7 @@ mod base;
 mod edit;
 mod flags;
 mod history;
-mod paths;
+pub mod paths;
 mod proof;
 mod sides;
 pub mod suggest;

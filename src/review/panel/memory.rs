@@ -71,7 +71,12 @@ impl Memory {
     /// Gives new candidates the panel's next IDs, and points their causes at the panel's findings.
     pub fn name(&self, candidates: &mut [Candidate], request: &Request) {
         for (at, candidate) in candidates.iter_mut().enumerate() {
-            let cause = |source: &Source| self.open_as(&source.explorer, source.finding.caused_by.as_ref()?, request);
+            let cause = |source: &Source| {
+                let id = source.finding.caused_by.as_ref()?;
+                // In a repair loop the cause may be another assessor's finding, or one that is closed.
+                let repaired = || request.repaired.iter().flatten().find(|repaired| repaired.id == *id);
+                self.open_as(&source.explorer, id, request).or_else(repaired)
+            };
             candidate.finding.id = format!("F{}", self.candidates.len() + at + 1);
             candidate.finding.caused_by = candidate.sources.iter().find_map(cause).map(|open| open.id.clone());
         }
