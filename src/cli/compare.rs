@@ -12,6 +12,7 @@ use crate::compare::{Comparison, Contender, Dimension, Direction, Options, compa
 use crate::error::{Error, Problem};
 use crate::experiment::before::Twins;
 use crate::report::comparison::ComparisonOutline;
+use crate::report::redact::Disclosure;
 use crate::report::terminal::Screen;
 use crate::report::{Report, comparison_text, html, text};
 use crate::run::Run;
@@ -45,6 +46,9 @@ pub struct Arguments {
     /// The same as `--format json`
     #[arg(long, conflicts_with = "format")]
     json: bool,
+    /// Leave the names of defects and the words of findings out of what is printed
+    #[arg(long)]
+    redact: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,13 +63,13 @@ enum Format {
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let comparison = self.compare()?;
-        let page = html::comparison(&comparison);
-        self.save(&page);
+        self.save(&html::comparison(&comparison));
+        let comparison = Disclosure::of(self.redact).apply_to_comparison(comparison);
         match if self.json { Format::Json } else { self.format } {
             Format::Text => print(&comparison_text::render(&comparison, Screen::for_stdout()))?,
             Format::Json => print_json(&comparison)?,
             Format::Md => print(&ComparisonOutline::of(&comparison).markdown())?,
-            Format::Html => print(&page)?,
+            Format::Html => print(&html::comparison(&comparison))?,
         }
         crate::error::unless(refusals(&comparison), ())?;
         Ok(if comparison.has(Direction::Worse) { Exit::Failed } else { Exit::Success })

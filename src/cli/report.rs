@@ -58,7 +58,7 @@ enum Format {
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let run = Run::open(&self.folder, Access::Read)?;
-        let disclosure = if self.redact { Disclosure::Redacted } else { Disclosure::Full };
+        let disclosure = Disclosure::of(self.redact);
         let report = || Report::of(&run).map(|report| disclosure.apply(report));
         match if self.json { Format::Json } else { self.format } {
             Format::Text => print(&text::render(&report()?, &run.folder, Screen::for_stdout()))?,

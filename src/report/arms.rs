@@ -113,6 +113,13 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn attempts(&mut self) {
+        self.section("Metrics");
+        for metric in Metric::of(Mode::Single).iter().filter(|metric| metric.own_mode().is_none()) {
+            let has_undecided = self.arms.iter().any(|arm| arm.defects.undecided > 0);
+            if *metric != Metric::CombinedRecall || has_undecided {
+                self.metric(*metric, |arm| Some(&arm.metrics));
+            }
+        }
         self.section("Attempts");
         self.out_of("answered", Tone::Plain, |arm| (arm.attempts.answered, arm.attempts.planned));
         self.if_any("blocked", Tone::Unsure, |arm| arm.attempts.blocked);
@@ -124,13 +131,6 @@ impl Table<'_> {
         self.if_any("findings to rule on", Tone::Unsure, |arm| arm.open_findings);
         self.count("said clean", Tone::Plain, |arm| arm.verdicts.clean);
         self.count("said changes required", Tone::Plain, |arm| arm.verdicts.changes_required);
-        self.section("Metrics");
-        for metric in Metric::of(Mode::Single).iter().filter(|metric| metric.own_mode().is_none()) {
-            let has_undecided = self.arms.iter().any(|arm| arm.defects.undecided > 0);
-            if *metric != Metric::CombinedRecall || has_undecided {
-                self.metric(*metric, |arm| Some(&arm.metrics));
-            }
-        }
     }
 
     fn pairs(&mut self) {

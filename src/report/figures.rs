@@ -37,7 +37,7 @@ pub fn seconds(seconds: f64) -> String {
     match seconds.abs() {
         0.0 => "0s".to_owned(),
         ..0.001 => "<1ms".to_owned(),
-        ..1.0 => format!("{}ms", decimal(seconds * 1000.0, 0)),
+        ..0.9995 => format!("{}ms", decimal(seconds * 1000.0, 0)),
         _ => format!("{}s", decimal(seconds, 1)),
     }
 }

@@ -1,6 +1,7 @@
 //! What `--redact` takes out of a report, so that it can be shared without giving the corpus away.
 
 use super::{CaseRuling, Report};
+use crate::compare::Comparison;
 
 const LEFT_OUT: &str = "(redacted)";
 
@@ -13,6 +14,19 @@ pub enum Disclosure {
 }
 
 impl Disclosure {
+    pub fn of(redact: bool) -> Disclosure {
+        if redact { Disclosure::Redacted } else { Disclosure::Full }
+    }
+
+    pub fn apply_to_comparison(self, mut comparison: Comparison) -> Comparison {
+        if self == Disclosure::Redacted {
+            comparison.found_by_one.clear();
+            comparison.moved.iter_mut().for_each(|moved| moved.findings.clear());
+            comparison.dimensions.iter_mut().chain(&mut comparison.differences).for_each(|row| row.details.clear());
+        }
+        comparison
+    }
+
     pub fn apply(self, mut report: Report) -> Report {
         if self == Disclosure::Redacted {
             // The message of a failure can quote a reply, and a reply can state a defect.

@@ -75,7 +75,7 @@ fn remarks(screen: &mut Screen, title: &str, remarks: &[Remark], most: usize) {
         return;
     }
     screen.heading(title);
-    let row = |remark: &Remark| vec![format!("{}  {}", remark.arm, remark.subject).into(), remark.text.as_str().into()];
+    let row = |remark: &Remark| vec![format!("{}: {}", remark.arm, remark.subject).into(), remark.text.as_str().into()];
     screen.table(2, &remarks.iter().take(most).map(row).collect::<Vec<_>>());
     rest(screen, remarks.len(), most);
 }

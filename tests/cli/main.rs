@@ -25,6 +25,7 @@ mod regrade;
 #[cfg(target_os = "linux")]
 mod repair_loop;
 mod replies;
+mod reports;
 mod resume;
 mod review;
 mod rulings;
@@ -35,3 +36,4 @@ mod single;
 mod torture;
 #[cfg(target_os = "linux")]
 mod verify;
+mod view;

@@ -13,13 +13,23 @@ export function verdictBlock({ verdict, reason, scope, caveats }) {
     el("h1", "", badge(verdict.text.toLowerCase(), verdict.tone)),
     el("p", "reason", reason),
     el("p", "note", scope),
-    caveats.length > 0 && el("ul", "caveats", caveats.map((caveat) => el("li", "", caveat))),
+    caveats.length > 0 &&
+      el(
+        "ul",
+        "caveats",
+        caveats.map((caveat) => el("li", "", caveat)),
+      ),
   );
 }
 
 /** @param {Figure} figure */
 export function figureText(figure) {
-  return el("div", "figure", el("span", `value ${figure.tone}`, figure.value), figure.basis && el("span", "basis", ` ${figure.basis}`));
+  return el(
+    "div",
+    "figure",
+    el("span", `value ${figure.tone}`, figure.value),
+    figure.basis && el("span", "basis", ` ${figure.basis}`),
+  );
 }
 
 /** @param {ChangeTable} changes */
@@ -34,22 +44,35 @@ function changeSection(changes) {
     el("div", "", badge(row.verdict.text, row.verdict.tone), row.note && el("div", "note", row.note)),
   ];
   const head = ["Metric", changes.first, changes.second, "Difference", "Interval", "Verdict"];
-  const note = "The thick bar spans what is still unknown, the thin one is the 95% interval, and the upright line is no change.";
+  const note =
+    "The thick bar spans what is still unknown, the thin one is the 95% interval, and the upright line is no change.";
   return section(changes.title, note, table("changes stacks", head, changes.rows, cells));
 }
 
 /** @param {ComparisonOutline} comparison */
 export function comparisonView(comparison) {
-  return [verdictBlock(comparison), ...comparison.tables.map(changeSection), ...[comparison.comparability, ...comparison.lists].map(listSection)];
+  return [
+    verdictBlock(comparison),
+    ...comparison.tables.map(changeSection),
+    ...[comparison.comparability, ...comparison.lists].map(listSection),
+  ];
 }
 
 /**
- * Two arms of one run, within that run's summary.
- * @param {ComparisonOutline} comparison
- * @param {boolean} isOpen
+ * The later arms of a run, each against its first.
+ * @param {ComparisonOutline[]} comparisons
  */
-export function foldedComparison(comparison, isOpen) {
-  const title = [badge(comparison.verdict.text.toLowerCase(), comparison.verdict.tone), " ", comparison.scope];
-  const parts = () => [el("p", "", comparison.reason), ...comparison.tables.map(changeSection), listSection(comparison.comparability)];
-  return folded(title, parts, isOpen);
+export function differencesView(comparisons) {
+  const folds = comparisons.map(({ verdict, scope, reason, tables, comparability }, at) => {
+    const title = [
+      el("b", "", scope),
+      " ",
+      badge(verdict.text.toLowerCase(), verdict.tone),
+      el("span", "note", ` ${reason}`),
+    ];
+    return folded(title, () => [...tables.map(changeSection), listSection(comparability)], at === 0);
+  });
+  const note =
+    "Each arm against the first. The compare command takes any two, and lists the cases and findings that moved.";
+  return [el("h1", "title", "Differences"), el("p", "note", note), el("div", "folds", folds)];
 }

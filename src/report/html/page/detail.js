@@ -29,7 +29,11 @@ function outcomeView(outcome, key) {
  * @param {UnitEvidence} evidence
  */
 function callsView(lines, { calls, recording }) {
-  if (recording !== null) return [el("p", "note", "A recording; nothing was called."), textBlock(JSON.stringify(lines.at(recording), null, 2))];
+  if (recording !== null)
+    return [
+      el("p", "note", "A recording; nothing was called."),
+      textBlock(JSON.stringify(lines.at(recording), null, 2)),
+    ];
   const list = el("div", "", calls.length === 0 && el("p", "note", "No call has ended."));
   return [list, paged(list, calls, 50, (call) => callView(lines, call, calls.length === 1))];
 }
@@ -56,7 +60,8 @@ function evidenceView(lines, line) {
   const evidence = lines.at(line);
   const { packets } = evidence;
   const effort = el("p", "note", `Time: ${evidence.time ?? "unknown"} · cost: ${evidence.cost ?? "unknown"}`);
-  const shown = () => packets.map(([name, packet], at) => folded(`Snapshot ${name}`, () => packetView(lines, packet), at === 0));
+  const shown = () =>
+    packets.map(([name, packet], at) => folded(`Snapshot ${name}`, () => packetView(lines, packet), at === 0));
   return tabbed([
     ["Grade", () => el("div", "", outcomeView(lines.at(evidence.outcome), lines.at(evidence.key)), effort)],
     ["Packet", () => (packets.length === 1 ? packetView(lines, packets[0][1]) : shown())],
@@ -72,12 +77,32 @@ function evidenceView(lines, line) {
  * @param {() => void} onClose
  */
 export function openDetail(unit, mark, line, isRedacted, onClose) {
-  const dialog = set(el("dialog", ""), { "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}` });
+  const dialog = set(el("dialog", ""), {
+    "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}`,
+  });
   const content = isRedacted
     ? el("p", "notice", "This report is redacted: it holds no key, packet or reply.")
     : awaited(evidenceOf(unit, line).then((found) => (found ? evidenceView(...found) : leftOut())));
-  const title = el("div", "", el("h2", "", `${unit.case} / ${workName(unit.work)}`), el("div", "tags", mark, el("span", "note", `${unit.arm} · repeat ${unit.repeat}`)));
-  add(dialog, el("div", "sheet", el("header", "", title, button("", () => dialog.close(), "Close ", el("kbd", "", "Esc"))), content));
+  const title = el(
+    "div",
+    "",
+    el("h2", "", `${unit.case} / ${workName(unit.work)}`),
+    el("div", "tags", mark, el("span", "note", `${unit.arm} · repeat ${unit.repeat}`)),
+  );
+  add(
+    dialog,
+    el(
+      "div",
+      "sheet",
+      el(
+        "header",
+        "",
+        title,
+        button("", () => dialog.close(), "Close ", el("kbd", "", "Esc")),
+      ),
+      content,
+    ),
+  );
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   dialog.addEventListener("close", () => {
     dialog.remove();

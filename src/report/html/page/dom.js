@@ -79,7 +79,12 @@ export function words(name) {
  * @param {Tone} tone
  */
 export function badge(text, tone) {
-  return el("span", `badge ${tone}`, SIGNS[tone] && set(el("span", "sign", SIGNS[tone]), { "aria-hidden": "true" }), text);
+  return el(
+    "span",
+    `badge ${tone}`,
+    SIGNS[tone] && set(el("span", "sign", SIGNS[tone]), { "aria-hidden": "true" }),
+    text,
+  );
 }
 
 /**
@@ -136,9 +141,21 @@ export function paged(parent, items, atOnce, build) {
 export function table(classes, head, items, cells, atOnce = 50) {
   const body = el("tbody", "");
   const more = paged(body, items, atOnce, (item) =>
-    el("tr", "", cells(item).map((cell, at) => set(el("td", "", cell), { "data-label": head[at] ?? "" }))),
+    el(
+      "tr",
+      "",
+      cells(item).map((cell, at) => set(el("td", "", cell), { "data-label": head[at] ?? "" })),
+    ),
   );
-  const titles = el("thead", "", el("tr", "", head.map((title) => el("th", "", title))));
+  const titles = el(
+    "thead",
+    "",
+    el(
+      "tr",
+      "",
+      head.map((title) => el("th", "", title)),
+    ),
+  );
   return el("div", "card scrolls", el("table", classes, titles, body), more);
 }
 
@@ -146,7 +163,11 @@ export function table(classes, head, items, cells, atOnce = 50) {
 export function listSection(list) {
   /** @param {Cell} cell */
   const shown = (cell) => (cell.tone === "plain" ? cell.text : badge(cell.text, cell.tone));
-  return section(list.title, "", table("stacks", list.head, list.rows, (row) => row.map(shown), 15));
+  return section(
+    list.title,
+    "",
+    table("stacks", list.head, list.rows, (row) => row.map(shown), 15),
+  );
 }
 
 /** @param {unknown} error */

@@ -35,7 +35,13 @@ export function statusBadge(name) {
  */
 export function defectCard(id, defect, status) {
   const places = [defect?.severity, ...(defect?.files ?? []), ...(defect?.symbols ?? [])].filter(Boolean).join(" · ");
-  return el("div", "claim", el("div", "tags", status, el("code", "", id)), el("p", "prose", defect?.description), places && el("p", "note", places));
+  return el(
+    "div",
+    "claim",
+    el("div", "tags", status, el("code", "", id)),
+    el("p", "prose", defect?.description),
+    places && el("p", "note", places),
+  );
 }
 
 /**
@@ -45,8 +51,12 @@ export function defectCard(id, defect, status) {
  */
 export function findingCard(finding, status, ...more) {
   const file = finding.file && finding.line ? `${finding.file}:${finding.line}` : finding.file;
-  const facts = [finding.blocking ? "blocking" : "not blocking", finding.severity, file, finding.symbol].filter(Boolean).join(" · ");
-  const fields = /** @type {const} */ (["contract", "trigger", "consequence", "caused_by"]).filter((field) => finding[field]);
+  const facts = [finding.blocking ? "blocking" : "not blocking", finding.severity, file, finding.symbol]
+    .filter(Boolean)
+    .join(" · ");
+  const fields = /** @type {const} */ (["contract", "trigger", "consequence", "caused_by"]).filter(
+    (field) => finding[field],
+  );
   return el(
     "div",
     "claim",
@@ -61,9 +71,15 @@ export function findingCard(finding, status, ...more) {
 /** @param {Validated | null | undefined} validated */
 export function validationNote(validated) {
   if (!validated) return null;
-  if ("failed" in validated) return el("p", "evidence", `The validator failed: ${validated.failed.kind}: ${validated.failed.message}`);
+  if ("failed" in validated)
+    return el("p", "evidence", `The validator failed: ${validated.failed.kind}: ${validated.failed.message}`);
   const { outcome, evidence, causality, impact } = validated.answered;
-  return el("p", "evidence", el("b", "", `Validator: ${outcome}. `), [evidence, causality, impact].filter(Boolean).join(" · "));
+  return el(
+    "p",
+    "evidence",
+    el("b", "", `Validator: ${outcome}. `),
+    [evidence, causality, impact].filter(Boolean).join(" · "),
+  );
 }
 
 /**
@@ -93,14 +109,30 @@ export function reviewView(review, key, validations = new Map(), showsEveryDefec
   };
   const ids = new Set([...(showsEveryDefect ? Object.keys(review.defects) : []), ...review.findings.flatMap(about)]);
   const pairs = [...ids].map((id) => {
-    const status = Object.hasOwn(review.defects, id) ? statusBadge(review.defects[id]) : badge("not in this snapshot", "plain");
-    return pair(defectCard(id, key.defects[id], status), review.findings.filter((graded) => about(graded).includes(id)));
+    const status = Object.hasOwn(review.defects, id)
+      ? statusBadge(review.defects[id])
+      : badge("not in this snapshot", "plain");
+    return pair(
+      defectCard(id, key.defects[id], status),
+      review.findings.filter((graded) => about(graded).includes(id)),
+    );
   });
   const others = review.findings.filter((graded) => about(graded).length === 0);
   const tolerated = key.tolerated?.map((remark) => el("p", "note", `Tolerated: ${remark}`));
-  if (others.length > 0) pairs.push(pair(el("div", "claim", el("p", "note", "No defect of the key."), tolerated), others));
-  if (pairs.length === 0) return el("p", "note", showsEveryDefect ? "The snapshot has no defect, and there is no finding." : "No new finding.");
-  return el("div", "card", el("div", "pair head", el("div", "", "Expected"), el("div", "", "Reviewer's finding")), pairs);
+  if (others.length > 0)
+    pairs.push(pair(el("div", "claim", el("p", "note", "No defect of the key."), tolerated), others));
+  if (pairs.length === 0)
+    return el(
+      "p",
+      "note",
+      showsEveryDefect ? "The snapshot has no defect, and there is no finding." : "No new finding.",
+    );
+  return el(
+    "div",
+    "card",
+    el("div", "pair head", el("div", "", "Expected"), el("div", "", "Reviewer's finding")),
+    pairs,
+  );
 }
 
 /**
@@ -108,13 +140,20 @@ export function reviewView(review, key, validations = new Map(), showsEveryDefec
  * @param {Key} key
  */
 function panelView({ aggregate, rejected }, key) {
-  const explorers = table("stacks", ["Explorer", "Agent", "Isolation", "Said", "Only it raised"], aggregate.explorers, (explorer) => [
-    explorer.name,
-    explorer.agent,
-    words(explorer.isolation),
-    explorer.failure ? badge(`${explorer.failure.kind}: ${explorer.failure.message}`, "bad") : words(explorer.verdict ?? ""),
-    explorer.unique.join(", ") || "nothing",
-  ]);
+  const explorers = table(
+    "stacks",
+    ["Explorer", "Agent", "Isolation", "Said", "Only it raised"],
+    aggregate.explorers,
+    (explorer) => [
+      explorer.name,
+      explorer.agent,
+      words(explorer.isolation),
+      explorer.failure
+        ? badge(`${explorer.failure.kind}: ${explorer.failure.message}`, "bad")
+        : words(explorer.verdict ?? ""),
+      explorer.unique.join(", ") || "nothing",
+    ],
+  );
   const candidates = el("div", "card");
   const more = paged(candidates, aggregate.candidates, 20, ({ finding, sources, merges, validation }) =>
     findingCard(
@@ -133,8 +172,15 @@ function panelView({ aggregate, rejected }, key) {
     el("h3", "", "The panel"),
     aggregate.blocked_because.map((why) => el("p", "notice", why)),
     explorers,
-    aggregate.candidates.length > 0 && [el("h3", "", `Candidates, validated by ${aggregate.validator}`), candidates, more],
-    rejected.findings.length > 0 && [el("h3", "", "Rejected candidates, graded as if they had stood"), reviewView(rejected, key, undefined, false)],
+    aggregate.candidates.length > 0 && [
+      el("h3", "", `Candidates, validated by ${aggregate.validator}`),
+      candidates,
+      more,
+    ],
+    rejected.findings.length > 0 && [
+      el("h3", "", "Rejected candidates, graded as if they had stood"),
+      reviewView(rejected, key, undefined, false),
+    ],
   );
 }
 
@@ -143,7 +189,11 @@ function statusNote(status) {
   if (status === "missing") return el("p", "notice", "This attempt has not been made, so its defects are undecided.");
   if (typeof status === "string") return null;
   if ("blocked" in status) return el("p", "notice", `The reviewer gave no verdict. ${status.blocked ?? ""}`);
-  return el("p", "notice bad", `The call failed, so its defects are undecided. ${status.failed.kind}: ${status.failed.message}`);
+  return el(
+    "p",
+    "notice bad",
+    `The call failed, so its defects are undecided. ${status.failed.kind}: ${status.failed.message}`,
+  );
 }
 
 /**
@@ -152,6 +202,14 @@ function statusNote(status) {
  */
 export function attemptView({ expected, status, review, panel }, key) {
   const said = typeof status === "string" && status !== "missing" ? words(status) : "no verdict";
-  const verdicts = el("p", "", "Expected ", el("b", "", words(expected)), "; the reviewer gave ", el("b", "", said), ".");
+  const verdicts = el(
+    "p",
+    "",
+    "Expected ",
+    el("b", "", words(expected)),
+    "; the reviewer gave ",
+    el("b", "", said),
+    ".",
+  );
   return [verdicts, statusNote(status), reviewView(review, key), panel && panelView(panel, key)];
 }

@@ -83,7 +83,9 @@ function gridTable(overview) {
   /** @param {GridRow} row */
   const marksOf = (row) => Object.values(row.arms).flatMap((repeats) => repeats.marks);
   const rows = overview.grid.filter(
-    (row) => `${row.case} / ${workName(row.work)}`.toLowerCase().includes(find) && !(gridFilter.hidesRight && marksOf(row).every((mark) => mark === "passed")),
+    (row) =>
+      `${row.case} / ${workName(row.work)}`.toLowerCase().includes(find) &&
+      !(gridFilter.hidesRight && marksOf(row).every((mark) => mark === "passed")),
   );
   if (rows.length === 0) return el("p", "notice", "No row fits this filter.");
   const body = el("tbody", "");
@@ -91,18 +93,37 @@ function gridTable(overview) {
   const more = paged(body, rows, Math.ceil(CELLS_AT_ONCE / (cellsInRow + 5)), (row, at) => {
     const isFirst = rows[at - 1]?.case !== row.case;
     const names = [el("th", "case", isFirst && row.case), el("td", "note", workName(row.work))];
-    return el("tr", isFirst ? "first" : "", names, arms.map((arm) => repeatsCell(row, arm, overview)));
+    return el(
+      "tr",
+      isFirst ? "first" : "",
+      names,
+      arms.map((arm) => repeatsCell(row, arm, overview)),
+    );
   });
   body.querySelector(".cell")?.setAttribute("tabindex", "0");
   body.addEventListener("keydown", (event) => moveInGrid(body, event));
-  const head = el("thead", "", el("tr", "", ["Case", "Snapshot", ...arms].map((title) => el("th", "", title))));
+  const head = el(
+    "thead",
+    "",
+    el(
+      "tr",
+      "",
+      ["Case", "Snapshot", ...arms].map((title) => el("th", "", title)),
+    ),
+  );
   return el("div", "card scrolls", el("table", "grid", head, body), more);
 }
 
 /** @param {RunOverview} overview */
 export function gridView(overview) {
   const place = el("div", "", gridTable(overview));
-  const find = set(el("input", ""), { id: "find", type: "search", placeholder: "Find a case", "aria-label": "Find a case", value: gridFilter.find });
+  const find = set(el("input", ""), {
+    id: "find",
+    type: "search",
+    placeholder: "Find a case",
+    "aria-label": "Find a case",
+    value: gridFilter.find,
+  });
   const hidesRight = set(el("input", ""), { type: "checkbox" });
   hidesRight.checked = gridFilter.hidesRight;
   const filters = el("div", "filters", find, el("label", "", hidesRight, " Only rows that need a look"));
@@ -116,9 +137,17 @@ export function gridView(overview) {
     .map(([, [sign, tone, meaning]]) => el("li", "", el("span", `cell ${tone}`, sign), meaning));
   return [
     el("h1", "title", "Attempts"),
-    el("p", "note", "A cell for each repeat. Open one to see its grade, its packet and the reply; the arrow keys move between them."),
+    el(
+      "p",
+      "note",
+      "A cell for each repeat. Open one to see its grade, its packet and the reply; the arrow keys move between them.",
+    ),
     overview.left_out > 0 &&
-      el("p", "notice", `To stay quick, this file leaves out the evidence of ${overview.left_out} cells. \`blindrun view RUN\` shows all of it.`),
+      el(
+        "p",
+        "notice",
+        `To stay quick, this file leaves out the evidence of ${overview.left_out} cells. \`blindrun view RUN\` shows all of it.`,
+      ),
     filters,
     el("ul", "legend inline", legend),
     place,

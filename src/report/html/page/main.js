@@ -1,6 +1,6 @@
 // Starts the page: the bar, the view that the address names and, under the viewer, the following of the run.
 
-import { comparisonView } from "./comparison.js";
+import { comparisonView, differencesView } from "./comparison.js";
 import { add, badge, el, fill, listSection, messageOf, set } from "./dom.js";
 import { findInGrid, gridView } from "./grid.js";
 import { QueueView } from "./queue.js";
@@ -29,6 +29,7 @@ let refreshing = Promise.resolve();
 /** @type {Record<string, [title: string, view: (run: RunOverview) => Child]>} */
 const VIEWS = {
   summary: ["Summary", summaryView],
+  differences: ["Differences", (shown) => differencesView(shown.comparisons)],
   attempts: ["Attempts", gridView],
   ...(queueView && { rulings: ["Rulings", () => queueView.element] }),
   provenance: ["Provenance", (shown) => [el("h1", "title", "Provenance"), ...shown.provenance.map(listSection)]],
@@ -42,11 +43,21 @@ function currentView() {
 /** @param {RunOverview} shown */
 function drawBar(shown) {
   const open = queueView?.state?.queue.total;
-  const links = Object.entries(VIEWS).map(([name, [title]]) =>
-    set(el("a", "tab", title, name === "rulings" && Boolean(open) && el("span", "count", open)), { href: `#${name}`, "aria-current": String(name === currentView()) }),
-  );
+  const links = Object.entries(VIEWS)
+    .filter(([name]) => name !== "differences" || shown.comparisons.length > 0)
+    .map(([name, [title]]) =>
+      set(el("a", "tab", title, name === "rulings" && Boolean(open) && el("span", "count", open)), {
+        href: `#${name}`,
+        "aria-current": String(name === currentView()),
+      }),
+    );
   fill(nav, links);
-  fill(status, shown.is_redacted && badge("redacted", "plain"), isLive && badge("live", "plain"), ` ${shown.started.slice(0, 16).replace("T", " ")} UTC`);
+  fill(
+    status,
+    shown.is_redacted && badge("redacted", "plain"),
+    isLive && badge("live", "plain"),
+    ` ${shown.started.slice(0, 16).replace("T", " ")} UTC`,
+  );
   document.title = `${shown.outline.verdict.text} · blindrun`;
 }
 
@@ -69,7 +80,12 @@ function redraw() {
   if (!run) return;
   drawBar(run);
   const focused = document.activeElement;
-  if (queueView?.element.isConnected || document.querySelector("dialog") || focused instanceof HTMLInputElement && focused.type === "search") return;
+  if (
+    queueView?.element.isConnected ||
+    document.querySelector("dialog") ||
+    (focused instanceof HTMLInputElement && focused.type === "search")
+  )
+    return;
   const [top, label] = [scrollY, focused?.getAttribute("aria-label")?.replace(/:[^:]*$/, ":")];
   draw();
   const again = label && main.querySelector(`[aria-label^="${CSS.escape(label)}"]`);

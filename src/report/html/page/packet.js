@@ -22,7 +22,12 @@ export function textBlock(text) {
     text.slice(at * CHARACTERS_AT_ONCE, (at + 1) * CHARACTERS_AT_ONCE),
   );
   const block = set(el("pre", ""), { tabindex: 0 });
-  return el("div", "", block, paged(block, pieces, 1, (piece) => piece));
+  return el(
+    "div",
+    "",
+    block,
+    paged(block, pieces, 1, (piece) => piece),
+  );
 }
 
 /** @param {string} line */
@@ -35,7 +40,9 @@ function kindOfLine(line) {
 export function diffBlock(diff) {
   if (!diff) return textBlock(diff);
   const block = set(el("pre", "diff"), { tabindex: 0 });
-  const more = paged(block, diff.replace(/\n$/, "").split("\n"), LINES_AT_ONCE, (line) => el("span", kindOfLine(line), `${line}\n`));
+  const more = paged(block, diff.replace(/\n$/, "").split("\n"), LINES_AT_ONCE, (line) =>
+    el("span", kindOfLine(line), `${line}\n`),
+  );
   return el("div", "", block, more);
 }
 
@@ -54,8 +61,14 @@ export function packetView(lines, line) {
   return [
     el("h3", "", "Task"),
     el("p", "prose", task.goal),
-    task.criteria && el("ul", "criteria", task.criteria.map(({ id, text }) => el("li", "", el("code", "", id), " ", text))),
-    task.notes !== undefined && textBlock(typeof task.notes === "string" ? task.notes : JSON.stringify(task.notes, null, 2)),
+    task.criteria &&
+      el(
+        "ul",
+        "criteria",
+        task.criteria.map(({ id, text }) => el("li", "", el("code", "note", `${id}: `), text)),
+      ),
+    task.notes !== undefined &&
+      textBlock(typeof task.notes === "string" ? task.notes : JSON.stringify(task.notes, null, 2)),
     el("h3", "", "Diff"),
     diffBlock(lines.text(diff)),
     el("h3", "", `Files (${files.length})`),
@@ -70,7 +83,9 @@ export function packetView(lines, line) {
  * @param {boolean} isOpen
  */
 export function callView(lines, call, isOpen) {
-  const facts = [call.agent, call.model, `step ${call.step}`, call.time, call.cost && `cost ${call.cost}`].filter(Boolean).join(" · ");
+  const facts = [call.agent, call.model, `step ${call.step}`, call.time, call.cost && `cost ${call.cost}`]
+    .filter(Boolean)
+    .join(" · ");
   const parts = () => [
     call.failure && el("p", "notice bad", `${call.failure.kind}: ${call.failure.message}`),
     call.answer !== null && folded("Reply", () => textBlock(lines.text(call.answer)), true),
@@ -78,5 +93,9 @@ export function callView(lines, call, isOpen) {
     folded("Standard error", () => textBlock(lines.text(call.stderr)), call.failure !== null),
     folded("Request", () => textBlock(lines.text(call.request))),
   ];
-  return el("div", "card call", folded([el("b", "", call.role), call.failure && " (failed)", el("span", "note", ` ${facts}`)], parts, isOpen));
+  return el(
+    "div",
+    "card call",
+    folded([el("b", "", call.role), call.failure && " (failed)", el("span", "note", ` ${facts}`)], parts, isOpen),
+  );
 }

@@ -27,10 +27,21 @@ function range(bounds, interval, least, most) {
    */
   function bar(kind, [low, high]) {
     const [x1, x2] = [low ?? least, high ?? most].map((value) => `${(100 * (value - least)) / (most - least)}%`);
-    return shape("line", { class: low === null || high === null ? `${kind} unbounded` : kind, x1, x2, y1: "50%", y2: "50%" });
+    return shape("line", {
+      class: low === null || high === null ? `${kind} unbounded` : kind,
+      x1,
+      x2,
+      y1: "50%",
+      y2: "50%",
+    });
   }
   const zero = least < 0 ? [shape("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: "100%" })] : [];
-  const bars = [bar("track", [least, most]), ...zero, ...(interval ? [bar("interval", interval)] : []), bar("bounds", bounds)];
+  const bars = [
+    bar("track", [least, most]),
+    ...zero,
+    ...(interval ? [bar("interval", interval)] : []),
+    bar("bounds", bounds),
+  ];
   return shape("svg", { class: "range", "aria-hidden": "true" }, ...bars);
 }
 
@@ -69,7 +80,9 @@ function roundUp(value) {
 export function tradeOff(title, points, axis) {
   /** @type {(point: Point) => point is Point & {recall: Coordinate}} */
   const isKnown = (point) => Boolean(point.recall && point[axis] && (point[axis].high !== null || point[axis].low > 0));
-  const most = roundUp(Math.max(0, ...points.filter(isKnown).map((point) => point[axis]?.high ?? (point[axis]?.low ?? 0) * 1.5)) || 1);
+  const most = roundUp(
+    Math.max(0, ...points.filter(isKnown).map((point) => point[axis]?.high ?? (point[axis]?.low ?? 0) * 1.5)) || 1,
+  );
   const x = (/** @type {number} */ value) => PLOT.left + (value / most) * (PLOT.right - PLOT.left);
   const y = (/** @type {number} */ share) => PLOT.bottom - share * (PLOT.bottom - PLOT.top);
   const tick = (/** @type {number} */ value) => {
@@ -89,15 +102,30 @@ export function tradeOff(title, points, axis) {
     return [
       shape("line", { class: "interval", x1: cx, x2: cx, y1: y(ci?.[0] ?? low), y2: y(ci?.[1] ?? low) }),
       shape("line", { class: "bounds", x1: cx, x2: cx, y1: cy, y2: y(high ?? 1) }),
-      shape("line", { class: along.high === null ? "interval unbounded" : "bounds", x1: cx, x2: x(along.high ?? most), y1: cy, y2: cy }),
+      shape("line", {
+        class: along.high === null ? "interval unbounded" : "bounds",
+        x1: cx,
+        x2: x(along.high ?? most),
+        y1: cy,
+        y2: cy,
+      }),
       shape("circle", { cx, cy, r: 9 }),
       shape("text", { class: "number", x: cx, y: cy + 4, "text-anchor": "middle" }, String(at + 1)),
     ];
   });
   const legend = points.map((point, at) =>
-    el("li", "", el("span", "dot", at + 1), el("b", "", point.arm), ` recall ${point.recall?.text ?? "has no data"}, ${axis} ${point[axis]?.text ?? "unknown"}`),
+    el(
+      "li",
+      "",
+      el("span", "dot", at + 1),
+      el("b", "", point.arm),
+      ` recall ${point.recall?.text ?? "has no data"}, ${axis} ${point[axis]?.text ?? "unknown"}`,
+    ),
   );
   const frame = { class: "scatter", viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": title };
-  const plot = marks.length > 0 ? shape("svg", frame, ...axes, ...marks) : el("p", "note", `No arm's ${axis} is known, so there is nothing to plot.`);
+  const plot =
+    marks.length > 0
+      ? shape("svg", frame, ...axes, ...marks)
+      : el("p", "note", `No arm's ${axis} is known, so there is nothing to plot.`);
   return el("figure", "card", el("figcaption", "", title), plot, el("ul", "legend", legend));
 }

@@ -29,8 +29,8 @@ export class QueueView {
     this.ruled = [];
     /** Passed over, and so at the back of the queue. @type {Set<string>} */
     this.skipped = new Set();
-    /** Sent, and not yet in `state`. @type {Set<string>} */
-    this.pending = new Set();
+    /** Sent, and not yet in `state`. @type {string[]} */
+    this.pending = [];
     /** Rulings go to the viewer one at a time, in the order of the keys. */
     this.sending = Promise.resolve();
     /** @type {Map<string, () => void>} */
@@ -39,7 +39,13 @@ export class QueueView {
     this.message = set(el("div", ""), { role: "status" });
     this.card = el("div", "");
     this.bounds = el("aside", "");
-    this.element = el("div", "", el("h1", "title", "Rulings"), this.progress, el("div", "queue", el("div", "", this.message, this.card), this.bounds));
+    this.element = el(
+      "div",
+      "",
+      el("h1", "title", "Rulings"),
+      this.progress,
+      el("div", "queue", el("div", "", this.message, this.card), this.bounds),
+    );
     document.addEventListener("keydown", (event) => this.onKey(event));
   }
 
@@ -57,19 +63,36 @@ export class QueueView {
     const { queue, overview } = state;
     for (const [name, key] of Object.entries(queue.keys)) this.keys.set(name, key);
     const { verdict, gates, sections, arms } = overview.outline;
-    const rows = sections.flatMap((part) => part.rows).filter((row) => row.figures.some((figure) => figure.share && figure.share.low !== figure.share.high));
-    const ranges = rows.map((row) => el("li", "", el("code", "", row.label), row.figures.map((figure, at) => el("div", "note", `${arms[at]}: ${figure.value}`))));
+    const rows = sections
+      .flatMap((part) => part.rows)
+      .filter((row) => row.figures.some((figure) => figure.share && figure.share.low !== figure.share.high));
+    const ranges = rows.map((row) =>
+      el(
+        "li",
+        "",
+        el("code", "", row.label),
+        row.figures.map((figure, at) => el("div", "note", `${arms[at]}: ${figure.value}`)),
+      ),
+    );
     fill(
       this.bounds,
-      section("As it stands", "", el("p", "standing", badge(verdict.text.toLowerCase(), verdict.tone)), gates.length > 0 && gateList(gates)),
+      section(
+        "As it stands",
+        "",
+        el("p", "standing", badge(verdict.text.toLowerCase(), verdict.tone)),
+        gates.length > 0 && gateList(gates),
+      ),
       ranges.length > 0 && section("Still a range", "", el("ul", "card ranges", ranges)),
     );
-    fill(this.progress, `${queue.total} open. The arm is hidden, and findings that could settle a gate come first. You are ruling as ${queue.by}.`);
+    fill(
+      this.progress,
+      `${queue.total} open. The arm is hidden, and findings that could settle a gate come first. You are ruling as ${queue.by}.`,
+    );
     if (!this.current) this.advance();
   }
 
   advance() {
-    const waiting = this.state?.queue.items.filter((item) => !this.pending.has(item.id)) ?? [];
+    const waiting = this.state?.queue.items.filter((item) => !this.pending.includes(item.id)) ?? [];
     if (waiting.every((item) => this.skipped.has(item.id))) this.skipped.clear();
     this.show(waiting.find((item) => !this.skipped.has(item.id)) ?? null);
   }
@@ -96,14 +119,21 @@ export class QueueView {
    */
   async rule(item, decided) {
     this.ruled.push(item);
-    this.pending.add(item.id);
-    fill(this.message, el("p", "notice", `Ruled ${[words(decided.decision), ...(decided.defects ?? [])].join(" ")} on a finding in ${item.case}.`));
+    this.pending.push(item.id);
+    fill(
+      this.message,
+      el(
+        "p",
+        "notice",
+        `Ruled ${[words(decided.decision), ...(decided.defects ?? [])].join(" ")} on a finding in ${item.case}.`,
+      ),
+    );
     this.advance();
     await this.send(decided, () => {
       this.ruled = this.ruled.filter((other) => other !== item);
       this.show(item);
     });
-    this.pending.delete(item.id);
+    this.pending.splice(this.pending.indexOf(item.id), 1);
     if (!this.current) this.advance();
   }
 
@@ -133,7 +163,17 @@ export class QueueView {
     const undo = this.action("u", "Undo", () => this.undo());
     undo.disabled = this.ruled.length === 0;
     if (item) fill(this.card, this.itemView(item, undo));
-    else fill(this.card, el("div", "card empty", el("h2", "", "No finding is waiting"), el("p", "note", "Undecided and unlisted findings appear here."), undo));
+    else
+      fill(
+        this.card,
+        el(
+          "div",
+          "card empty",
+          el("h2", "", "No finding is waiting"),
+          el("p", "note", "Undecided and unlisted findings appear here."),
+          undo,
+        ),
+      );
   }
 
   /**
@@ -149,24 +189,38 @@ export class QueueView {
     const decide = (decision, defects = []) => {
       const isAboutCode = decision === "false" || decision === "new_defect";
       const chosen = boxes.filter((box) => box.checked || !isAboutCode).map((box) => box.value);
-      if (chosen.length === 0) fill(this.message, el("p", "notice bad", "Tick the snapshots that this ruling is about."));
+      if (chosen.length === 0)
+        fill(this.message, el("p", "notice bad", "Tick the snapshots that this ruling is about."));
       else void this.rule(item, { id: item.id, decision, defects, snapshots: chosen, note: note.value });
     };
     const defects = Object.entries(key?.defects ?? {}).map(([id, defect], at) => {
       const having = snapshots.filter((name) => key?.snapshots[name]?.defects.includes(id));
-      const tags = [item.candidates.includes(id) && badge("in question", "unsure"), badge(having.length > 0 ? `in ${having.join(", ")}` : "absent here", "plain")];
+      const tags = [
+        item.candidates.includes(id) && badge("in question", "unsure"),
+        badge(having.length > 0 ? `defect of ${having.join(", ")}` : "defect of another snapshot", "plain"),
+      ];
       // A finding that already states another defect goes on stating it.
-      const match = this.action(at < 9 ? String(at + 1) : "", "It states this", () => decide("match", [...new Set([...item.defects, id])]));
+      const match = this.action(at < 9 ? String(at + 1) : "", "It states this", () =>
+        decide("match", [...new Set([...item.defects, id])]),
+      );
       return el("div", "choice", defectCard(id, defect, tags), match);
     });
-    const decisions = DECISIONS.map(([letter, decision, label, meaning]) => el("div", "", this.action(letter, label, () => decide(decision)), el("p", "note", meaning)));
+    const decisions = DECISIONS.map(([letter, decision, label, meaning]) =>
+      el(
+        "div",
+        "",
+        this.action(letter, label, () => decide(decision)),
+        el("p", "note", meaning),
+      ),
+    );
     const skip = this.action("s", "Skip", () => {
       this.skipped.add(item.id);
       this.advance();
     });
     const place = [item.file && [item.file, ...item.lines].join(":"), ...item.symbols].filter(Boolean).join(" · ");
     /** @param {string} snapshot */
-    const packet = (snapshot) => awaited(ask("packet", { case: item.case, snapshot }).then((text) => packetView(new Lines(text), -1)));
+    const packet = (snapshot) =>
+      awaited(ask("packet", { case: item.case, snapshot }).then((text) => packetView(new Lines(text), -1)));
     return [
       el(
         "div",
@@ -174,15 +228,31 @@ export class QueueView {
         el(
           "div",
           "claim finding",
-          el("div", "tags", el("b", "", item.case), Object.entries(item.snapshots).map(([name, grade]) => badge(`${grade} on ${name}`, "plain"))),
+          el(
+            "div",
+            "tags",
+            el("b", "", item.case),
+            Object.entries(item.snapshots).map(([name, grade]) => badge(`${grade} on ${name}`, "plain")),
+          ),
           el("p", "prose", item.text),
           place && el("p", "note", place),
           el("p", "evidence", el("b", "", `The ${item.decided_by}: `), item.evidence),
         ),
         defects,
-        key?.tolerated && el("div", "claim", key.tolerated.map((remark) => el("p", "note", `Tolerated: ${remark}`))),
+        key?.tolerated &&
+          el(
+            "div",
+            "claim",
+            key.tolerated.map((remark) => el("p", "note", `Tolerated: ${remark}`)),
+          ),
         el("div", "decisions", decisions),
-        boxes.length > 1 && el("div", "filters", el("span", "note", "False, or a new defect, on:"), boxes.map((box) => el("label", "", box, ` ${box.value}`))),
+        boxes.length > 1 &&
+          el(
+            "div",
+            "filters",
+            el("span", "note", "False, or a new defect, on:"),
+            boxes.map((box) => el("label", "", box, ` ${box.value}`)),
+          ),
         el("div", "filters", note, skip, undo),
       ),
       ...snapshots.map((name, at) => folded(`What was shown: snapshot ${name}`, () => packet(name), at === 0)),

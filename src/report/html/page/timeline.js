@@ -39,8 +39,16 @@ function stepView(step, at, key) {
   });
   return moment(
     step.faults.length > 0 || isMiss ? "bad" : "plain",
-    [`Step ${at + 1}: snapshot ${step.review.snapshot}`, ...step.faults.map(([fault, about]) => badge(`${words(fault)}: ${about}`, "bad"))],
-    el("p", "note", present.length > 0 ? `It has ${present.join(", ")}.` : "It has no defect.", step.requests_repair && " A repair was requested."),
+    [
+      `Step ${at + 1}: snapshot ${step.review.snapshot}`,
+      ...step.faults.map(([fault, about]) => badge(`${words(fault)}: ${about}`, "bad")),
+    ],
+    el(
+      "p",
+      "note",
+      present.length > 0 ? `It has ${present.join(", ")}.` : "It has no defect.",
+      step.requests_repair && " A repair was requested.",
+    ),
     closures,
     reviewView(step.review, key, new Map(step.validations), at === 0),
   );
@@ -51,9 +59,15 @@ function stepView(step, at, key) {
  * @param {Key} key
  */
 export function sequenceView({ steps, ending, rejected_true_finding: isRejected }, key) {
-  const how = typeof ending === "string" ? ENDINGS[ending] : `A call failed. ${ending.failed.kind}: ${ending.failed.message}`;
+  const how =
+    typeof ending === "string" ? ENDINGS[ending] : `A call failed. ${ending.failed.kind}: ${ending.failed.message}`;
   const end = moment("plain", "End", el("p", "", how, isRejected && " The validator rejected a true finding."));
-  return el("ol", "timeline", steps.map((step, at) => stepView(step, at, key)), end);
+  return el(
+    "ol",
+    "timeline",
+    steps.map((step, at) => stepView(step, at, key)),
+    end,
+  );
 }
 
 /**
@@ -70,17 +84,28 @@ function verificationView({ conclusion, findings, checks, criteria, gaps, failur
     ),
   );
   const ran = checks.map(({ command, ending, output }) => {
-    const result = "error" in ending ? badge(ending.error, "unsure") : badge(`exit ${ending.exited}`, ending.exited === 0 ? "good" : "bad");
+    const result =
+      "error" in ending
+        ? badge(ending.error, "unsure")
+        : badge(`exit ${ending.exited}`, ending.exited === 0 ? "good" : "bad");
     return folded([result, " ", el("code", "", command.join(" "))], () => textBlock(output));
   });
   return moment(
     "plain",
     [`Verification ${at + 1}`, statusBadge(conclusion)],
     failure && el("p", "notice bad", `${failure.kind}: ${failure.message}`),
-    gaps.map((gap) => el("p", "notice", gap)),
+    gaps.map((gap) => el("p", "note prose", `Not shown: ${gap}`)),
     cards.length > 0 && el("div", "card", cards),
     ran,
-    criteria.map((one) => el("p", "prose", statusBadge(one.status), ` ${one.id}: ${one.text} `, one.evidence.map(({ text }) => el("span", "note", `${text} `)))),
+    criteria.map((one) =>
+      el(
+        "p",
+        "prose",
+        statusBadge(one.status),
+        ` ${one.id}: ${one.text} `,
+        one.evidence.map(({ text }) => el("span", "note", `${text} `)),
+      ),
+    ),
     evidence && folded("Evidence", () => textBlock(evidence)),
   );
 }
@@ -90,9 +115,15 @@ function oracleView({ oracle, course, needless_repairs: needless }) {
   const waste = needless > 0 && el("p", "", `Repairs of code that the oracle already passed: ${needless}.`);
   if (oracle === null) return moment("unsure", "The oracle has not run");
   if (oracle === "holds") return moment("good", ["Oracle", badge("the code holds", "good")], waste);
-  if ("error" in oracle) return moment("unsure", ["Oracle", badge("proved nothing", "unsure")], el("p", "prose", oracle.error));
+  if ("error" in oracle)
+    return moment("unsure", ["Oracle", badge("proved nothing", "unsure")], el("p", "prose", oracle.error));
   const left = oracle.fails.length > 0 && el("p", "", `Still there: ${oracle.fails.join(", ")}.`);
-  return moment("bad", ["Oracle", badge("the code fails", "bad"), course.stop === "clear" && badge("false clear", "bad")], left, waste);
+  return moment(
+    "bad",
+    ["Oracle", badge("the code fails", "bad"), course.stop === "clear" && badge("false clear", "bad")],
+    left,
+    waste,
+  );
 }
 
 /** @param {LoopGrade} loop */
@@ -100,7 +131,19 @@ export function loopView(loop) {
   const { rounds, stop, reason } = loop.course;
   const moments = rounds.flatMap(({ verification, repair }, at) => [
     verificationView(verification, at),
-    repair && moment("plain", `Repair ${at + 1}`, el("p", "prose", repair.summary), repair.diff ? diffBlock(repair.diff) : el("p", "note", "It changed no file.")),
+    repair &&
+      moment(
+        "plain",
+        `Repair ${at + 1}`,
+        el("p", "prose", repair.summary),
+        repair.diff ? diffBlock(repair.diff) : el("p", "note", "It changed no file."),
+      ),
   ]);
-  return el("ol", "timeline", moments, moment("plain", stop ? `Stopped: ${words(stop)}` : "Not finished", el("p", "prose", reason)), oracleView(loop));
+  return el(
+    "ol",
+    "timeline",
+    moments,
+    moment("plain", stop ? `Stopped: ${words(stop)}` : "Not finished", el("p", "prose", reason)),
+    oracleView(loop),
+  );
 }

@@ -5,7 +5,13 @@ export type Cell = { text: string; tone: Tone };
 export type List = { title: string; head: string[]; rows: Cell[][] };
 export type Ends = [number | null, number | null];
 export type Measure = { low: number; high: number | null; n: number; ci: Ends | null };
-export type Figure = { value: string; tone: Tone; basis: string | null; interval: string | null; share: Measure | null };
+export type Figure = {
+  value: string;
+  tone: Tone;
+  basis: string | null;
+  interval: string | null;
+  share: Measure | null;
+};
 export type Section = { title: string; rows: { label: string; meaning: string; figures: Figure[] }[] };
 export type GateLine = { verdict: Cell; description: string; checks: { verdict: Cell; text: string }[] };
 export type Remark = { arm: string; subject: string; text: string };
@@ -64,11 +70,16 @@ export type RunOverview = {
   is_redacted: boolean;
   left_out: number;
 };
-export type Overview = ({ kind: "run" } & RunOverview) | ({ kind: "comparison" } & ComparisonOutline) | { kind: "live" };
+export type Overview =
+  ({ kind: "run" } & RunOverview) | ({ kind: "comparison" } & ComparisonOutline) | { kind: "live" };
 
 export type Failure = { kind: string; message: string };
 export type Defect = { severity?: string; description: string; files?: string[]; symbols?: string[] };
-export type Key = { defects: Record<string, Defect>; snapshots: Record<string, { defects: string[] }>; tolerated?: string[] };
+export type Key = {
+  defects: Record<string, Defect>;
+  snapshots: Record<string, { defects: string[] }>;
+  tolerated?: string[];
+};
 
 export type Finding = {
   id: string;
@@ -93,13 +104,27 @@ export type FindingGrade = {
   evidence: string;
 };
 export type ReviewGrade = { snapshot: string; defects: Record<string, string>; findings: FindingGrade[] };
-export type Validated = { answered: { outcome: string; evidence: string; causality: string; impact: string } } | { failed: Failure };
+export type Validated =
+  { answered: { outcome: string; evidence: string; causality: string; impact: string } } | { failed: Failure };
 
 export type PanelGrade = {
   aggregate: {
-    explorers: { name: string; agent: string; strategy: string; isolation: string; verdict: string | null; failure: Failure | null; unique: string[] }[];
+    explorers: {
+      name: string;
+      agent: string;
+      strategy: string;
+      isolation: string;
+      verdict: string | null;
+      failure: Failure | null;
+      unique: string[];
+    }[];
     validator: string;
-    candidates: { finding: Finding; sources: { explorer: string; finding: Finding }[]; merges: string[]; validation: Validated | null }[];
+    candidates: {
+      finding: Finding;
+      sources: { explorer: string; finding: Finding }[];
+      merges: string[];
+      validation: Validated | null;
+    }[];
     blocked_because: string[];
   };
   rejected: ReviewGrade;
@@ -119,19 +144,34 @@ export type StepGrade = {
   faults: [string, string][];
   requests_repair: boolean;
 };
-export type SequenceGrade = { ending: string | { failed: Failure }; rejected_true_finding: boolean; steps: StepGrade[] };
+export type SequenceGrade = {
+  ending: string | { failed: Failure };
+  rejected_true_finding: boolean;
+  steps: StepGrade[];
+};
 
 export type Verification = {
   conclusion: string;
   criteria: { id: string; text: string; status: string; evidence: { text: string }[] }[];
-  findings: { finding: Finding; source: string; standing: string; reason: string; is_regression: boolean; validation: Validated | null }[];
+  findings: {
+    finding: Finding;
+    source: string;
+    standing: string;
+    reason: string;
+    is_regression: boolean;
+    validation: Validated | null;
+  }[];
   checks: { command: string[]; ending: { exited: number } | { error: string }; output: string }[];
   gaps: string[];
   failure: Failure | null;
   evidence: string | null;
 };
 export type LoopGrade = {
-  course: { rounds: { verification: Verification; repair: { summary: string; diff: string } | null }[]; stop: string | null; reason: string };
+  course: {
+    rounds: { verification: Verification; repair: { summary: string; diff: string } | null }[];
+    stop: string | null;
+    reason: string;
+  };
   oracle: "holds" | { fails: string[] } | { error: string } | null;
   needless_repairs: number;
 };

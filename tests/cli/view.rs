@@ -1,0 +1,210 @@
+//! The viewer on loopback, and the page in a real browser.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+
+use crate::reports::HOSTILE;
+use crate::support::*;
+
+/// A `blindrun view run`, which ends with the test.
+struct Viewer {
+    child: Child,
+    url: String,
+    address: String,
+    token: String,
+}
+
+impl Viewer {
+    fn start(project: &Project) -> Viewer {
+        let mut command = project.command("view run --by tester");
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let (address, token) = url.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
+        Viewer { child, address: address.to_owned(), token: token.to_owned(), url }
+    }
+
+    /// Sends `request`, such as `GET /`, with just these headers, and gives the status and the body.
+    fn send(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        let rest = format!("Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
+        stream.write_all(format!("{request} HTTP/1.1\r\n{headers}\r\n{rest}\r\n\r\n{body}").as_bytes()).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
+    }
+
+    fn own_headers(&self) -> String {
+        format!("Host: {}\r\nAuthorization: Bearer {}", self.address, self.token)
+    }
+
+    fn state(&self) -> Value {
+        serde_json::from_str(&self.send("GET /api/state", &self.own_headers(), "").1).unwrap()
+    }
+
+    fn rule(&self, id: &Value, decision: &str) -> (u16, String) {
+        self.send("POST /api/rulings", &self.own_headers(), &json!({"id": id, "decision": decision}).to_string())
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// A run whose gate is inconclusive only because of `finding`. The arm that it does not cover makes other claims.
+fn undecided_by(finding: &str) -> Project {
+    let project = Project::new();
+    let gated = project.scripted("gated", &[("review.three", review(&[])), ("review", review(&[HIT, finding]))]);
+    let others = ["Logging is too chatty.", "Imports are unsorted.", "Timezones drift at night.", "Builds are slow."];
+    let free = project.scripted("free", &[("review", review(&others))]);
+    let arms = "arms: {spare-arm: {reviewer: free}, gated-arm: {reviewer: gated}}";
+    let gates = "gates: [{metric: false_positive_rate, arm: gated-arm, max: 0}]";
+    project.experiment(&[&gated, &free], &format!("repeats: 2\n{arms}\n{gates}")).run(3);
+    project
+}
+
+fn stored_report(project: &Project) -> Value {
+    project.blindrun("report run --json").exits(0).json()
+}
+
+#[test]
+fn a_request_without_the_token_or_from_elsewhere_reads_and_writes_nothing() {
+    let project = undecided_by(UNLISTED);
+    let (viewer, other_launch) = (Viewer::start(&project), Viewer::start(&project));
+    let (own, address) = (viewer.own_headers(), &viewer.address);
+    let ruling = json!({"id": viewer.state()["queue"]["items"][0]["id"], "decision": "false"}).to_string();
+    let refused = [
+        format!("Host: {address}"),
+        format!("Host: {address}\r\nAuthorization: Bearer {}", other_launch.token),
+        own.replace("127.0.0.1", "rebound.invalid"),
+        format!("{own}\r\nOrigin: http://{}", other_launch.address),
+        format!("{own}\r\nOrigin: null"),
+    ];
+    for headers in refused {
+        for request in ["GET /", "GET /api/state", "GET /api/packet?case=refund&snapshot=a", "POST /api/rulings"] {
+            let (status, body) = viewer.send(request, &headers, &ruling);
+            assert!(status == 403 && !body.contains("refund"), "{request} with {headers}: {status}");
+        }
+    }
+    assert_eq!(stored_report(&project)["rulings"], json!([]));
+    assert_eq!(viewer.send("POST /api/rulings", &format!("{own}\r\nOrigin: http://{address}"), &ruling).0, 200);
+}
+
+#[test]
+fn the_queue_hides_the_arm_and_starts_with_what_could_settle_a_gate() {
+    let project = undecided_by(UNLISTED);
+    let queue = Viewer::start(&project).state()["queue"].take();
+    assert_eq!((&queue["total"], &queue["items"][0]["text"]), (&json!(5), &json!(UNLISTED)));
+    assert!(
+        queue["items"][0]["id"].as_str() > queue["items"][1]["id"].as_str(),
+        "the shuffle alone would put it first"
+    );
+    assert!(!["gated", "spare", "free"].iter().any(|name| queue.to_string().contains(name)), "{queue}");
+}
+
+#[test]
+fn a_ruling_moves_the_verdict_and_withdrawing_it_moves_it_back() {
+    let project = undecided_by(UNLISTED);
+    let viewer = Viewer::start(&project);
+    let id = viewer.state()["queue"]["items"][0]["id"].take();
+    for (decision, verdict) in [("false", "fail"), ("withdrawn", "inconclusive"), ("tolerated", "pass")] {
+        assert_eq!(viewer.rule(&id, decision).0, 200);
+        assert_eq!(viewer.state()["overview"]["outline"]["verdict"]["text"], verdict.to_uppercase());
+        assert_eq!(stored_report(&project)["verdict"], verdict);
+    }
+    assert_eq!(viewer.rule(&json!("f-unknown"), "false").0, 409);
+}
+
+#[cfg(unix)]
+#[test]
+fn stopping_the_viewer_brings_the_runs_page_up_to_date() {
+    let project = undecided_by(UNLISTED);
+    let mut viewer = Viewer::start(&project);
+    viewer.rule(&viewer.state()["queue"]["items"][0]["id"], "tolerated");
+    Outcome::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", viewer.child.id())])).exits(0);
+    assert_eq!(viewer.child.wait().unwrap().code(), Some(130));
+    assert!(project.read("run/report.html").contains(r#""verdict":{"text":"PASS""#));
+}
+
+#[test]
+fn the_viewer_follows_a_running_experiment_and_takes_rulings_once_it_has_ended() {
+    let project = Project::new();
+    let wait = format!("grep -q three state && until [ -e '{}' ]; do sleep 0.1; done", project.path("go").display());
+    let agent = project.agent("r", &format!("{wait}; {}", printing(&review(&[UNLISTED]).to_string())));
+    let mut running = project.experiment(&[&agent], "isolation: none\narms: {x: {reviewer: r}}").spawn("run --out run");
+    wait_until("two calls have ended", || project.calls("run").len() == 2);
+    let viewer = Viewer::start(&project);
+    let state = viewer.state();
+    let (status, why) = viewer.rule(&state["queue"]["items"][0]["id"], "false");
+    project.write("go", "");
+    assert_eq!(running.wait().unwrap().code(), Some(0));
+
+    assert_eq!(state["overview"]["outline"]["verdict"]["text"], "INCOMPLETE");
+    assert!(status == 409 && why.contains("another process is writing this run"), "{why}");
+    assert_eq!(viewer.state()["overview"]["outline"]["verdict"]["text"], "PASS");
+    assert_eq!(viewer.rule(&state["queue"]["items"][0]["id"], "false").0, 200);
+}
+
+#[test]
+fn a_port_in_use_and_a_folder_without_a_run_are_refused() {
+    let project = undecided_by(UNLISTED);
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    project.blindrun(&format!("view run --port {}", taken.local_addr().unwrap().port())).rejects(&["another `--port`"]);
+    project.blindrun("view corpus").rejects(&["there is no run here"]);
+}
+
+fn has_browser() -> bool {
+    let has_modules = || shipped("node_modules/playwright-core").is_dir() || skip("`npm ci` has not been run");
+    needs("node") && needs("chromium") && has_modules()
+}
+
+/// Plays a scenario of `tests/browser/page.js`.
+fn browse(project: &Project, scenario: &str, url: &str) {
+    let mut node = Command::new("node");
+    node.arg(shipped("tests/browser/page.js")).args([scenario, url]).current_dir(project.path(""));
+    Outcome::of(&mut node).exits(0);
+}
+
+#[test]
+fn in_a_browser_one_key_turns_an_inconclusive_gate_into_a_pass() {
+    if !has_browser() {
+        return;
+    }
+    let project = undecided_by(HOSTILE);
+    project.blindrun("compare run").exits(0);
+    browse(&project, "ruling", &Viewer::start(&project).url);
+    let report = stored_report(&project);
+    let decisions: Vec<_> =
+        report["rulings"].as_array().unwrap().iter().map(|made| &made["ruling"]["decision"]).collect();
+    assert_eq!(json!(decisions), json!(["false", "withdrawn", "tolerated"]));
+    assert_eq!(report["verdict"], "pass");
+}
+
+#[test]
+fn in_a_browser_panels_sequences_and_loops_show_their_course() {
+    if !has_browser() {
+        return;
+    }
+    let project = Project::new();
+    project.append("corpus/refund/key.yaml", "oracle: {command: [grep, -q, three, state]}\n");
+    let closes = follow_up(&[("F1", "closed")]);
+    let mut first = review(&[HIT]);
+    first["criteria"] = json!([{"id": "C1", "status": "failed", "evidence": "a trace"}]);
+    let agents = [
+        project.scripted("early", &[("review", first), ("follow_up", closes.clone())]),
+        project.scripted("noisy", &[("review", review(&[UNLISTED])), ("follow_up", closes)]),
+        project.scripted("check", &[("validate", validation("confirmed"))]),
+        project.agent("author", r#"echo two > state; echo '{"summary": "Moved the fee."}'"#),
+        "two: {kind: panel, validator: check, explorers: [{agent: early, strategy: contracts}, {agent: noisy, strategy: dataflow}]}".to_owned(),
+    ];
+    let arms = "arms:\n  solo: {reviewer: early, validator: check, author: author}\n  panel: {reviewer: two, validator: check, author: author}";
+    project.experiment(&agents.each_ref().map(String::as_str), &format!("modes: [single, sequential, loop]\n{arms}"));
+    let text = project.blindrun("run --out run").exits(0).stdout;
+    assert!(
+        ["premature closures", "code still fails", "findings merged"].iter().all(|row| text.contains(row)),
+        "{text}"
+    );
+    browse(&project, "courses", "");
+}
