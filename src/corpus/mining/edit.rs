@@ -10,7 +10,8 @@ use super::paths::pattern;
 pub struct Edit {
     /// The file's path before the fix, or after it if the fix added it.
     pub path: String,
-    old: Vec<String>,
+    pub old: Vec<String>,
+    pub new: Vec<String>,
     /// The lines that each hunk replaced, counted from 0. An insertion replaces none.
     replaced: Vec<Range<usize>>,
     pub added: Vec<String>,
@@ -31,6 +32,7 @@ impl Edit {
             added: hunks.iter().filter_map(|hunk| new.get(hunk.new_range())).flatten().cloned().collect(),
             is_binary: texts.is_none(),
             old,
+            new,
         }
     }
 

@@ -40,6 +40,11 @@ pub fn is_prose(path: &str) -> bool {
     is_changelog(path) || [".md", ".rst", ".adoc"].iter().any(|ending| path.ends_with(ending))
 }
 
+/// Whether a file could hold a defect that a reviewer would point at: it is no prose and no lock file.
+pub fn is_code(path: &str) -> bool {
+    !is_prose(path) && ![".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
+}
+
 /// A user's corrections to what is taken from a repository, and to what counts as private.
 pub struct Selection {
     only: GlobSet,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::edit::Edit;
 use super::history::{Fix, Touched};
-use super::paths::{Selection, is_prose};
+use super::paths::{Selection, is_code};
 use super::{short, some_of};
 use crate::corpus::inline_tests::{tests_in, with_tests_of};
 use crate::error::Problem;
@@ -65,10 +65,10 @@ impl Sides {
         Ok(sides)
     }
 
-    /// The public edits that can hold the defect: those to code, or to prose if there are no others.
+    /// The public edits that can hold the defect: those to code, or all if there are none.
     pub fn code(&self) -> impl Iterator<Item = &Edit> {
-        let has_code = self.public.iter().any(|edit| !is_prose(&edit.path));
-        self.public.iter().filter(move |edit| !has_code || !is_prose(&edit.path))
+        let has_code = self.public.iter().any(|edit| is_code(&edit.path));
+        self.public.iter().filter(move |edit| !has_code || is_code(&edit.path))
     }
 }
 

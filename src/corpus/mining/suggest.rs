@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::history::log;
-use super::paths::{is_prose, is_test, pattern};
+use super::paths::{is_code, is_test, pattern};
 use crate::error::Problem;
 use crate::git::Repository;
 
@@ -61,12 +61,14 @@ fn weigh(commit: &str, date: &str, subject: &str, body: &str, changes: &[(&str, 
     let paths = |is_meant: &dyn Fn(&str, &str) -> bool| -> Vec<String> {
         changes.iter().filter(|(status, path)| is_meant(status, path)).map(|(_, path)| (*path).to_owned()).collect()
     };
-    let files = paths(&|status, path| status == "M" && !is_test(path) && !is_prose(path));
+    let files = paths(&|status, path| status == "M" && !is_test(path) && is_code(path));
     let tests = paths(&|status, path| status != "D" && is_test(path));
-    let adds_code = !paths(&|status, path| status == "A" && !is_test(path) && !is_prose(path)).is_empty();
+    let adds_code = !paths(&|status, path| status == "A" && !is_test(path) && is_code(path)).is_empty();
     let message = format!("{subject}\n{body}");
     let (says_fix, tells_of_fault) = (FIX.is_match(&message), FAULT.is_match(&message));
-    if files.is_empty() || CHORE.is_match(subject) || !(says_fix || (tells_of_fault && !adds_code)) {
+    // The body of a new feature's message often speaks of faults, and of what is fixed in the other sense.
+    let is_likely = FIX.is_match(subject) || ((says_fix || tells_of_fault) && !adds_code);
+    if files.is_empty() || CHORE.is_match(subject) || !is_likely {
         return None;
     }
     let signs = [

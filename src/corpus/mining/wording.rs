@@ -33,9 +33,16 @@ pub fn test_names(private: &[Edit]) -> Vec<String> {
             | \b(?:it|test)[(\s]\s*(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`)\s*(?:,|do\b)"#,
         )
     });
-    let added: Vec<String> = private.iter().map(|edit| edit.added.join("\n")).collect();
-    let found = added.iter().flat_map(|text| NAME.captures_iter(text));
-    found.filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str().to_owned())).collect()
+    let names_in = |lines: &[String]| -> Vec<String> {
+        let text = lines.join("\n");
+        let found = NAME.captures_iter(&text);
+        found.filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str().to_owned())).collect()
+    };
+    let added = |edit: &Edit| {
+        let known: HashSet<String> = names_in(&edit.old).into_iter().collect();
+        names_in(&edit.new).into_iter().filter(move |name| !known.contains(name))
+    };
+    private.iter().flat_map(added).collect()
 }
 
 /// The description for `case`, whose key has none yet. It passes the leak audit: a sentence that the files
@@ -127,5 +134,12 @@ mod tests {
         let added = "def test_a(self):\nfunc TestB(t *T) {\n#[test]\nfn c() {\nfn helper() {\nit('does d', () => {\n";
         let names = test_names(&[Edit::between("t", Some(""), Some(added))]);
         assert_eq!(names, ["test_a", "TestB", "c", "does d"]);
+    }
+
+    #[test]
+    fn a_test_added_between_others_is_named_whichever_attribute_the_diff_takes_for_new() {
+        let file = |names: &[&str]| names.iter().map(|name| format!("#[test]\nfn {name}() {{\n}}\n\n")).collect();
+        let (old, new): (String, String) = (file(&["a", "c"]), file(&["a", "b", "c"]));
+        assert_eq!(test_names(&[Edit::between("t", Some(&old), Some(&new))]), ["b"]);
     }
 }
