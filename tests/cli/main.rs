@@ -3,6 +3,7 @@
 mod support;
 
 mod budget;
+mod cases;
 mod compare;
 mod freeze;
 #[cfg(target_os = "linux")]
@@ -32,6 +33,7 @@ mod rulings;
 #[cfg(target_os = "linux")]
 mod runtimes;
 mod sequential;
+mod shipped_corpus;
 mod single;
 mod torture;
 #[cfg(target_os = "linux")]
