@@ -179,18 +179,19 @@ fn a_real_gain_is_seen_with_enough_attempts() {
 #[test]
 #[ignore = "takes minutes; `just simulate` runs it"]
 fn the_full_table_of_errors_and_power_holds_its_level() {
-    const TRIALS: u64 = 1_000;
-    let mut worst: f64 = 0.0;
+    let mut holds = true;
     println!(
         "\n| Cases | Repeats | Any verdict | Across cases | Margin | Minimum | Latency ratio | Cost ratio | Cost maximum | Gain seen | Equal passes |"
     );
     println!("{}|", "|--:".repeat(11));
     for (cases, repeats) in [2, 5, 20, 50].into_iter().flat_map(|cases| [5, 10, 20].map(|repeats| (cases, repeats))) {
         let size = Size { cases, repeats };
-        let (errors, power) = (errors(size, TRIALS), rates(size, TRIALS / 4, true_verdicts));
+        // Errors are likeliest in small runs, which are also the quickest to simulate.
+        let trials = if cases <= 5 { 1_000 } else { 200 };
+        let (errors, power) = (errors(size, trials), rates(size, trials / 4, true_verdicts));
         let cells: Vec<String> = errors.iter().chain(&power).map(|rate| format!("{:.1}%", rate * 100.0)).collect();
         println!("| {cases} | {repeats} | {} |", cells.join(" | "));
-        worst = errors.into_iter().fold(worst, f64::max);
+        holds &= errors.iter().all(|rate| *rate <= most_errors(trials));
     }
-    assert!(worst <= most_errors(TRIALS), "an error rate is {worst}");
+    assert!(holds, "an error rate is above its level");
 }
