@@ -15,6 +15,7 @@ mod clock;
 mod compare;
 mod corpus;
 mod digest;
+mod distributed;
 mod duration;
 mod error;
 mod experiment;

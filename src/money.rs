@@ -69,7 +69,6 @@ const ROUNDING_USD: f64 = 1e-12;
 /// What a run may spend. Agents that meter their own calls charge it themselves; the ledger charges for the rest.
 #[derive(Debug)]
 pub struct Budget {
-    limit: Option<f64>,
     account: Mutex<Account>,
     /// Held by the one request that is next, so that cheap ones cannot starve a dear one.
     queue: tokio::sync::Mutex<()>,
@@ -78,6 +77,7 @@ pub struct Budget {
 
 #[derive(Debug)]
 struct Account {
+    limit: Option<f64>,
     spent: f64,
     reserved: f64,
     reservations: usize,
@@ -93,8 +93,8 @@ pub struct Reservation {
 impl Budget {
     /// `spent` is what earlier parts of the same run have spent.
     pub fn new(limit: Option<f64>, spent: f64) -> Budget {
-        let account = Mutex::new(Account { spent, reserved: 0.0, reservations: 0 });
-        Budget { limit, account, queue: tokio::sync::Mutex::default(), settled: Notify::new() }
+        let account = Mutex::new(Account { limit, spent, reserved: 0.0, reservations: 0 });
+        Budget { account, queue: tokio::sync::Mutex::default(), settled: Notify::new() }
     }
 
     fn account(&self) -> MutexGuard<'_, Account> {
@@ -109,10 +109,24 @@ impl Budget {
         self.account().spent
     }
 
+    /// What may still be spent, if there is a limit.
+    #[cfg(feature = "temporal")]
+    pub fn left(&self) -> Option<f64> {
+        let account = self.account();
+        account.limit.map(|limit| (limit - account.spent).max(0.0))
+    }
+
+    /// Starts again with nothing spent.
+    #[cfg(feature = "temporal")]
+    pub fn renew(&self, limit: Option<f64>) {
+        let mut account = self.account();
+        (account.limit, account.spent) = (limit, 0.0);
+    }
+
     /// A budget of 0 still allows calls for as long as they are free.
     pub fn is_exhausted(&self) -> bool {
-        let spent = self.spent();
-        self.limit.is_some_and(|limit| spent + ROUNDING_USD >= limit && spent > 0.0)
+        let Account { limit, spent, .. } = *self.account();
+        limit.is_some_and(|limit| spent + ROUNDING_USD >= limit && spent > 0.0)
     }
 
     /// Waits until `ceiling`, the most that a request can cost, fits beside those in flight. `None` if nothing is left.
@@ -120,7 +134,8 @@ impl Budget {
     /// A request that does not fit goes once it is alone, so that a budget can be used to its end. That request is
     /// the only one that can overshoot, as long as none costs more than its ceiling.
     pub async fn reserve(self: &Arc<Self>, ceiling: impl Fn() -> f64) -> Option<Reservation> {
-        let Some(limit) = self.limit.filter(|_| ceiling() > 0.0) else {
+        let limit = self.account().limit;
+        let Some(limit) = limit.filter(|_| ceiling() > 0.0) else {
             return Some(Reservation { budget: Arc::clone(self), usd: 0.0 });
         };
         let _next = self.queue.lock().await;

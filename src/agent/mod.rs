@@ -15,11 +15,14 @@ pub mod reply;
 pub mod sarif;
 pub mod spec;
 
+use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
 use crate::error::Problem;
 use crate::money::{Budget, Prices};
 use crate::provider::{Allowance, Api, Provider, Providers};
@@ -34,6 +37,51 @@ pub trait Agent: Send + Sync {
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Exchange, Problem>>;
 
     fn profile(&self) -> Profile;
+
+    /// The agent as one whose calls go on when this process dies, if it is one.
+    fn detached(&self) -> Option<&dyn Detached> {
+        None
+    }
+}
+
+/// An agent whose calls are made elsewhere. One that came to nothing there fails as [`call::FailureKind::Lost`].
+pub trait Detached: Send + Sync {
+    /// Makes one call, at most once for a ticket. Dropping the future does not end it.
+    fn send<'a>(&'a self, call: &'a Call, ticket: Ticket) -> BoxFuture<'a, Result<Exchange, Problem>>;
+
+    /// Waits for a call that an earlier process sent.
+    fn collect<'a>(&'a self, call: &'a Call, ticket: Ticket) -> BoxFuture<'a, Result<Exchange, Problem>>;
+}
+
+/// Names one try of a detached call. It is random, so it says nothing of what the call is for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ticket(pub Digest);
+
+impl Ticket {
+    pub fn draw() -> Result<Ticket, Problem> {
+        let mut bytes = [0; 32];
+        let drawn = getrandom::fill(&mut bytes).map(|()| Ticket(Digest::from_bytes(bytes)));
+        drawn.map_err(|why| Problem::new(format!("the system gives no random numbers: {why}"), "try again"))
+    }
+}
+
+impl fmt::Display for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Other machines, which open and call agents for this one.
+pub trait Workers: Send + Sync {
+    /// As [`open`] does here, for an agent that is called itself.
+    fn open<'a>(
+        &'a self,
+        definition: &'a Definition,
+        runtime: &'a Runtime,
+    ) -> BoxFuture<'a, Result<Box<dyn Agent>, Problem>>;
+
+    /// Where on this machine their packets and replies pass, if anywhere.
+    fn folder(&self) -> Option<PathBuf>;
 }
 
 /// What opening an agent showed about it.

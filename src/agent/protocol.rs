@@ -25,7 +25,7 @@ pub enum Role {
 }
 
 /// What an agent reads on its standard input.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Request {
     pub protocol: u32,
     pub role: Role,
@@ -33,7 +33,7 @@ pub struct Request {
     pub candidate: Digest,
     pub task: Arc<Task>,
     /// The paths of the files in the working directory.
-    #[serde(serialize_with = "paths_only")]
+    #[serde(serialize_with = "paths_only", deserialize_with = "no_files")]
     #[schemars(with = "Vec<String>")]
     pub files: Tree,
     /// The change; in a follow-up, the repair.
@@ -75,6 +75,11 @@ pub struct Request {
 
 fn paths_only<S: serde::Serializer>(files: &Tree, to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(files.paths())
+}
+
+/// Paths alone make no files, so whoever reads a request has to supply them.
+fn no_files<'de, D: Deserializer<'de>>(from: D) -> Result<Tree, D::Error> {
+    serde::de::IgnoredAny::deserialize(from).map(|_| Tree::default())
 }
 
 impl Request {

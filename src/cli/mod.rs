@@ -25,6 +25,7 @@ mod session;
 mod trial;
 mod verify;
 mod view;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -60,6 +61,7 @@ enum Command {
     Schema(schema::Arguments),
     Completions(completions::Arguments),
     Import(import::Arguments),
+    Worker(worker::Arguments),
 }
 
 impl Command {
@@ -82,6 +84,7 @@ impl Command {
             Command::Grader(arguments) => arguments.run(),
             Command::Schema(arguments) => arguments.run(),
             Command::Completions(arguments) => arguments.run(Cli::command()),
+            Command::Worker(arguments) => arguments.run(),
         }
     }
 }

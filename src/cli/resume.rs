@@ -6,7 +6,8 @@ use super::exit::Exit;
 use super::report::conclude;
 use super::run::{execute, offer_to_resume};
 use super::session::{CallFlags, until_interrupted, usd};
-use crate::error::Error;
+use super::worker::WorkerFlags;
+use crate::error::{Error, Problem};
 use crate::run::Run;
 use crate::store::Access;
 
@@ -27,13 +28,28 @@ pub struct Arguments {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    workers: WorkerFlags,
+    /// Record the calls that were left with workers as lost, instead of collecting them
+    #[arg(long, help_heading = "Distributed runs")]
+    abandon: bool,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let run = until_interrupted(async {
             let run = Run::open(&self.folder, Access::Write)?;
+            let workers = self.workers.connect().await?;
+            let left = run.store.units_in_flight()?.len();
+            if self.abandon {
+                run.store.abandon_flights()?;
+            } else if left > 0 && workers.is_none() {
+                let cause = format!("workers were left with {left} of its calls, and may have finished them");
+                let remedy = "pass `--temporal` and `--blobs` to collect them, or `--abandon` to make them again";
+                return Err(Problem::new(cause, remedy).in_file(&self.folder).into());
+            }
             let mut conditions = run.conditions(self.calls.jobs())?;
+            conditions.workers = workers;
             conditions.budget_usd = self.budget_usd.or(conditions.budget_usd);
             let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
             let mut crew = run.open_crew(conditions).await?;

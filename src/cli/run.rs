@@ -1,6 +1,7 @@
 //! `blindrun run`
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::dry_run;
 use super::exit::Exit;
@@ -9,6 +10,8 @@ use super::progress::Meter;
 use super::report::conclude;
 use super::session::{CallFlags, until_interrupted};
 use super::trial::TrialFlags;
+use super::worker::WorkerFlags;
+use crate::agent::Workers;
 use crate::digest::Digest;
 use crate::error::{Error, Problem};
 use crate::experiment::before::Twins;
@@ -50,6 +53,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     trial: TrialFlags,
+    #[command(flatten)]
+    workers: WorkerFlags,
 }
 
 /// A checked plan, with where it came from.
@@ -75,7 +80,7 @@ impl Arguments {
         }
         dry_run::warn(&shortfalls(&plan));
         let run = until_interrupted(async {
-            let crew = source.open_crew(&mut plan, &out, self.calls.jobs()).await?;
+            let crew = source.open_crew(&mut plan, &out, self.calls.jobs(), self.workers.connect().await?).await?;
             let (experiment, calls) = (&plan.inputs.experiment, plan.schedule.least_calls(&plan.inputs));
             if experiment.uses_a_model() {
                 self.calls
@@ -126,16 +131,25 @@ impl Arguments {
 
 impl Source {
     /// Only now are the runtimes' versions known, the last thing that a lock pins.
-    async fn open_crew(&self, plan: &mut Plan, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
+    async fn open_crew(
+        &self,
+        plan: &mut Plan,
+        out: &Path,
+        jobs: usize,
+        workers: Option<Arc<dyn Workers>>,
+    ) -> Result<Crew, Vec<Problem>> {
         match self {
             Source::File { file, lock, .. } => {
-                let crew = plan.open_crew(out, jobs).await.map_err(|problems| super::check::located(file, problems))?;
+                let conditions = Conditions { workers, ..plan.conditions(out, jobs) };
+                let opened = conditions.open_crew(&plan.inputs.experiment, &plan.inputs.agents).await;
+                let crew = opened.map_err(|problems| super::check::located(file, problems))?;
                 lock.iter().try_for_each(|lock| lock.check(&plan.inputs, Some(&crew.profiles()))).map(|()| crew)
             }
             Source::Like(earlier) => {
                 let private = [earlier.private_paths(), vec![out.to_owned()]].concat();
                 let Inputs { experiment, agents, .. } = &plan.inputs;
-                let crew = Conditions::fresh(experiment, jobs, private).open_crew(experiment, agents).await?;
+                let conditions = Conditions { workers, ..Conditions::fresh(experiment, jobs, private) };
+                let crew = conditions.open_crew(experiment, agents).await?;
                 for change in earlier.check_profiles(&crew.profiles()).err().into_iter().flatten() {
                     note(&format!("warning: {}, so this run is exploratory", change.cause));
                     plan.preregistration = None;

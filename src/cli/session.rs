@@ -76,7 +76,7 @@ pub fn until_interrupted<T>(work: impl Future<Output = Result<T, Error>>) -> Res
 }
 
 #[cfg(unix)]
-fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
+pub fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -88,6 +88,6 @@ fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
+pub fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -79,6 +79,11 @@ impl Providers {
         Providers { retries, lanes: Mutex::default() }
     }
 
+    #[cfg(feature = "temporal")]
+    pub fn retries(&self) -> u32 {
+        self.retries
+    }
+
     /// Finds the address, the key and the price. Nothing is sent.
     pub fn open(&self, spec: &AgentSpec, api: Api, allowance: Allowance<'_>) -> Result<Provider, Problem> {
         if let Some(model) = spec.model.as_ref().filter(|model| !allowance.prices.contains_key(*model)) {

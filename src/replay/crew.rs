@@ -1,14 +1,14 @@
 //! The agents of a run, opened and ready, with the limits that all their calls share.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::agent::call::{Failure, FailureKind};
-use crate::agent::spec::Definition;
-use crate::agent::{self, Agent, Profile, Runtime};
+use crate::agent::spec::{AgentKind, Definition};
+use crate::agent::{self, Agent, Profile, Runtime, Workers};
 use crate::error::{Problem, unless};
 use crate::money::Budget;
 use crate::review::caller::Halt;
@@ -21,6 +21,7 @@ pub struct Crew {
     pub jobs: usize,
     /// Whether calls that failed in an earlier part of the run are made again.
     pub retries_failed: bool,
+    only_collects: AtomicBool,
     slots: Semaphore,
     calls_left: AtomicU64,
     failed_calls: AtomicU64,
@@ -35,15 +36,22 @@ pub struct Member {
 
 impl Crew {
     /// Opens every agent, which probes its sandbox. `calls_made` counts towards the limit on calls.
-    pub async fn open(
+    /// An agent is opened on the workers that `workers_of` gives for its name, or else here.
+    pub async fn open<'w>(
         definitions: &BTreeMap<String, Definition>,
         runtime: &Runtime,
         calls_made: u64,
+        workers_of: impl Fn(&str) -> Option<&'w dyn Workers>,
     ) -> Result<Crew, Vec<Problem>> {
         let (mut agents, mut problems) = (BTreeMap::new(), Vec::new());
         for (name, definition) in definitions {
-            let is_free = definition.spec.kind == agent::spec::AgentKind::Builtin;
-            match agent::open(definition, runtime).await {
+            let is_free = definition.spec.kind == AgentKind::Builtin;
+            let is_called = !matches!(definition.spec.kind, AgentKind::Recorded | AgentKind::Panel);
+            let opened = match workers_of(name).filter(|_| is_called) {
+                Some(workers) => workers.open(definition, runtime).await.map(Some),
+                None => agent::open(definition, runtime).await,
+            };
+            match opened {
                 Ok(agent) => agents.extend(agent.map(|agent| (name.clone(), Member { agent, is_free }))),
                 Err(problem) => {
                     problems.push(Problem { cause: format!("agent `{name}`: {}", problem.cause), ..problem })
@@ -56,6 +64,7 @@ impl Crew {
             budget: Arc::clone(&runtime.budget),
             jobs: runtime.jobs,
             retries_failed: false,
+            only_collects: AtomicBool::new(false),
             slots: Semaphore::new(runtime.jobs),
             calls_left: AtomicU64::new(runtime.stage.terms.limits.calls.saturating_sub(calls_made)),
             failed_calls: AtomicU64::new(0),
@@ -74,8 +83,23 @@ impl Crew {
             .ok_or_else(|| Problem::new(format!("agent `{name}` cannot be called"), "name an agent of another kind"))
     }
 
+    /// Runs `work` with no call admitted, so that it can only collect those that are already with workers.
+    pub async fn collecting<T>(&self, work: impl Future<Output = T>) -> T {
+        self.only_collects.store(true, Ordering::Relaxed);
+        let done = work.await;
+        self.only_collects.store(false, Ordering::Relaxed);
+        done
+    }
+
+    pub fn only_collects(&self) -> bool {
+        self.only_collects.load(Ordering::Relaxed)
+    }
+
     /// Waits for a free slot. Once the run has stopped, calls in flight finish and no more start.
     pub async fn admit(&self) -> Result<SemaphorePermit<'_>, Halt> {
+        if self.only_collects() {
+            return Err(Halt::Owed);
+        }
         let slot = self.slots.acquire().await.map_err(|_| Halt::Owed)?;
         if self.budget.is_exhausted() {
             self.note(&Failure::new(

@@ -5,18 +5,22 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use super::crew::Crew;
-use crate::agent::call::{Call, Failure, FailureKind, Usage};
+use super::crew::{Crew, Member};
+use crate::agent::Ticket;
+use crate::agent::call::{Call, Exchange, Failure, FailureKind, Usage};
 use crate::agent::protocol::Request;
 use crate::agent::reply;
-use crate::digest::to_json;
+use crate::digest::{Digest, to_json};
 use crate::error::Problem;
 use crate::limits::Limits;
 use crate::review::caller::{Answer, Ask, Caller, Halt};
 use crate::scratch::{Ending, Errand, Ran};
 use crate::store::Store;
-use crate::store::calls::{Callee, Output, Record, StoredCall};
+use crate::store::calls::{Callee, Flight, Output, Record, StoredCall};
 use crate::tree::{Blob, Tree};
+
+/// A call that kills every worker that takes it must not be made for ever.
+const TRIES_WHEN_LOST: u32 = 3;
 
 pub struct Ledger<'a> {
     store: &'a Arc<Store>,
@@ -55,7 +59,7 @@ impl<'a> Ledger<'a> {
             |call: &&StoredCall| call.record.failure.as_ref().is_some_and(|failure| failure.kind.is_still_owed());
         let latest = self.stored.iter().rev().filter(|call| call.step == step).find(|call| !is_owed(call))?;
         let has_failed = latest.record.failure.is_some();
-        (!(has_failed && self.crew.is_some_and(|crew| crew.retries_failed))).then_some(latest)
+        (!(has_failed && self.crew.is_some_and(|crew| crew.retries_failed && !crew.only_collects()))).then_some(latest)
     }
 
     fn lost_record(&self, callee: Callee, request: String, usage: Usage) -> Result<Record, Problem> {
@@ -74,27 +78,61 @@ impl<'a> Ledger<'a> {
             context: None,
             files: None,
             ending: None,
+            ticket: None,
         })
     }
 
     async fn answer(&self, ask: Ask) -> Result<Answer, Halt> {
-        if let Some(call) = self.settled(&ask.step) {
-            let extracted = reply::extract(self.store.output(call)?.reply(), ask.request.role);
-            return Ok(self.answer_of(&call.record, extracted, &ask.request)?);
+        let Ask { step, agent, request, context } = ask;
+        let call = Call { request, context };
+        if let Some(answer) = self.collect(&step, &agent, &call).await? {
+            return Ok(answer);
+        }
+        if let Some(stored) = self.settled(&step) {
+            let extracted = reply::extract(self.store.output(stored)?.reply(), call.request.role);
+            return Ok(self.answer_of(&stored.record, extracted, &call.request)?);
         }
         let crew = self.crew.ok_or(Halt::Owed)?;
-        let member = crew.member(&ask.agent)?;
-        let _slot = crew.admit().await?;
-        let call = Call { request: ask.request, context: ask.context };
-        let callee = Callee::Agent { agent: ask.agent, role: call.request.role };
-        let lost = self.lost_record(
-            callee,
-            to_json(&call.request),
-            if member.is_free { Usage::FREE } else { Usage::default() },
-        )?;
-        let flight = self.store.begin_call(&self.unit, &ask.step, &lost)?;
+        let member = crew.member(&agent)?;
+        for _ in 0..TRIES_WHEN_LOST {
+            let _slot = crew.admit().await?;
+            let callee = Callee::Agent { agent: agent.clone(), role: call.request.role };
+            let usage = if member.is_free { Usage::FREE } else { Usage::default() };
+            let ticket = member.agent.detached().map(|_| Ticket::draw()).transpose()?;
+            let lost = Record { ticket, ..self.lost_record(callee, to_json(&call.request), usage)? };
+            let flight = self.store.begin_call(&self.unit, &step, &lost)?;
+            let exchange = match member.agent.detached().zip(ticket) {
+                Some((workers, ticket)) => workers.send(&call, ticket).await?,
+                None => member.agent.call(&call).await?,
+            };
+            match self.end(crew, member, (flight, lost), &call, exchange)? {
+                Answer { reply: Err(Failure { kind: FailureKind::Lost, .. }), .. } => {}
+                answer => return unless_owed(answer),
+            }
+        }
+        Err(Halt::Owed)
+    }
 
-        let exchange = member.agent.call(&call).await?;
+    /// The answer to a call that an earlier process left with workers, if this is one and the crew is collecting.
+    async fn collect(&self, step: &str, agent: &str, call: &Call) -> Result<Option<Answer>, Halt> {
+        let Some(crew) = self.crew.filter(|crew| crew.only_collects()) else { return Ok(None) };
+        let Some((flight, lost)) = self.store.flight_of(&self.unit, step)? else { return Ok(None) };
+        let member = crew.member(agent)?;
+        let ticket = lost.ticket.filter(|_| lost.request == Digest::of_json(&call.request));
+        let Some((workers, ticket)) = member.agent.detached().zip(ticket) else { return Ok(None) };
+        let exchange = workers.collect(call, ticket).await?;
+        unless_owed(self.end(crew, member, (flight, lost), call, exchange)?).map(Some)
+    }
+
+    /// Stores what came of a call.
+    fn end(
+        &self,
+        crew: &Crew,
+        member: &Member,
+        (flight, lost): (Flight, Record),
+        call: &Call,
+        exchange: Exchange,
+    ) -> Result<Answer, Problem> {
         let output = Output { stdout: exchange.stdout, stderr: exchange.stderr, answer: exchange.answer };
         let extracted = reply::extract(output.reply(), call.request.role);
         let usage = exchange.usage.unwrap_or_else(|| {
@@ -122,10 +160,8 @@ impl<'a> Ledger<'a> {
         let answer = self.answer_of(&record, extracted, &call.request)?;
         record.failure = answer.reply.as_ref().err().cloned();
         self.store.end_call(flight, &record, &output)?;
-        match record.failure.inspect(|failure| crew.note(failure)) {
-            Some(failure) if failure.kind.is_still_owed() => Err(Halt::Owed),
-            _ => Ok(answer),
-        }
+        record.failure.inspect(|failure| crew.note(failure));
+        Ok(answer)
     }
 
     fn answer_of(&self, record: &Record, extracted: Extracted, request: &Request) -> Result<Answer, Problem> {
@@ -167,6 +203,10 @@ impl<'a> Ledger<'a> {
         )?;
         Ok(ran)
     }
+}
+
+fn unless_owed(answer: Answer) -> Result<Answer, Halt> {
+    if answer.reply.as_ref().is_err_and(|failure| failure.kind.is_still_owed()) { Err(Halt::Owed) } else { Ok(answer) }
 }
 
 impl Caller for Ledger<'_> {

@@ -1,6 +1,6 @@
 //! Starts and resumes runs: opens the agents, makes the calls that are owed, and grades.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use futures::StreamExt;
 use super::Run;
 use super::grading::Occasion;
 use super::units::Player;
-use crate::agent::Runtime;
 use crate::agent::spec::Definition;
+use crate::agent::{Runtime, Workers};
 use crate::error::{Error, Problem};
 use crate::experiment::{Experiment, Mode};
 use crate::grade::standard::Standard;
@@ -32,7 +32,7 @@ pub struct Progress {
 }
 
 /// What a crew is opened with, beside the experiment's own settings.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Conditions {
     pub jobs: usize,
     pub isolation: Option<Isolation>,
@@ -40,6 +40,8 @@ pub struct Conditions {
     pub budget_usd: Option<f64>,
     pub spent_usd: f64,
     pub calls_made: u64,
+    /// Who calls the agents, if this machine does not.
+    pub workers: Option<Arc<dyn Workers>>,
 }
 
 impl Conditions {
@@ -51,6 +53,7 @@ impl Conditions {
             budget_usd: experiment.budget_usd,
             spent_usd: 0.0,
             calls_made: 0,
+            workers: None,
         }
     }
 
@@ -59,9 +62,10 @@ impl Conditions {
         experiment: &Experiment,
         agents: &BTreeMap<String, Definition>,
     ) -> Result<Crew, Vec<Problem>> {
+        let workers = self.workers.as_deref();
         let terms = Terms {
             isolation: self.isolation,
-            private: self.private,
+            private: self.private.into_iter().chain(workers.and_then(Workers::folder)).collect(),
             timeout: experiment.timeout.0,
             limits: experiment.limits,
         };
@@ -72,16 +76,22 @@ impl Conditions {
             jobs: self.jobs,
             providers: Providers::new(experiment.retries),
         };
-        Crew::open(agents, &runtime, self.calls_made).await
+        // The judge is shown keys, so it stays here.
+        let workers_of = |name: &str| workers.filter(|_| experiment.judge.as_deref() != Some(name));
+        Crew::open(agents, &runtime, self.calls_made, workers_of).await
     }
 }
 
 impl Plan {
-    /// Opens the plan's agents, which shows that each can be isolated and called. `out` is the run's folder to be.
-    pub async fn open_crew(&self, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
+    /// `out` is the run's folder to be.
+    pub fn conditions(&self, out: &Path, jobs: usize) -> Conditions {
         let private = vec![self.corpus.clone(), self.experiment.clone(), out.to_owned()];
-        let experiment = &self.inputs.experiment;
-        Conditions::fresh(experiment, jobs, private).open_crew(experiment, &self.inputs.agents).await
+        Conditions::fresh(&self.inputs.experiment, jobs, private)
+    }
+
+    /// Opens the plan's agents, which shows that each can be isolated and called.
+    pub async fn open_crew(&self, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
+        self.conditions(out, jobs).open_crew(&self.inputs.experiment, &self.inputs.agents).await
     }
 }
 
@@ -105,6 +115,7 @@ impl Run {
     /// Makes every call that is owed, asks the judge, and grades. Dropping the future stops it, and loses no finished call.
     pub async fn execute(&self, crew: &Crew, watch: &dyn Fn(Progress)) -> Result<(), Error> {
         let mut standard = self.standard()?;
+        self.collect_calls(&standard, crew).await.map_err(Error::Internal)?;
         let mut progress = self.make_calls(&standard, crew, watch).await?;
         loop {
             let judging = |done, total| {
@@ -127,6 +138,19 @@ impl Run {
             self.record_grades(&standard, Occasion::Calls, stop).map_err(Error::Internal)?;
         }
         Ok(())
+    }
+
+    /// Collects what an earlier process left with workers. It comes first, so that the budget knows what they spent.
+    async fn collect_calls(&self, standard: &Standard, crew: &Crew) -> Result<(), Problem> {
+        let waiting = BTreeSet::from_iter(self.store.units_in_flight()?);
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        let player = &Player::new(self, standard);
+        let units = self.schedule.interleaved().filter(|unit| waiting.contains(&unit.to_string()));
+        let plays = units.map(|unit| async move { player.make(&unit, crew).await });
+        crew.collecting(futures::future::try_join_all(plays)).await?;
+        self.store.abandon_flights()
     }
 
     async fn make_calls(&self, standard: &Standard, crew: &Crew, watch: &dyn Fn(Progress)) -> Result<Progress, Error> {

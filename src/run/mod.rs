@@ -46,7 +46,7 @@ impl Run {
     pub fn open(folder: &Path, access: Access) -> Result<Run, Error> {
         let store = Store::open(folder, access)?;
         if access == Access::Write {
-            store.abandon_flights()?;
+            store.abandon_own_flights()?;
         }
         Run::over(folder, store)
     }

@@ -23,7 +23,8 @@ impl Run {
             spent += usd;
             if let Callee::Agent { agent, .. } = call.record.callee {
                 let calls = by_agent.entry(agent).or_default();
-                calls.lost += u32::from(call.record.failure.is_some_and(|failure| failure.kind == FailureKind::Lost));
+                let is_lost = call.record.failure.is_some_and(|failure| failure.kind == FailureKind::Lost);
+                calls.lost += u32::from(is_lost && usd == 0.0);
                 calls.dearest_usd = calls.dearest_usd.max(usd);
             }
             Ok::<_, Problem>(())

@@ -1,8 +1,10 @@
 //! The ledger of calls.
 
+use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, json};
+use crate::agent::Ticket;
 use crate::agent::call::{Failure, Usage};
 use crate::agent::protocol::Role;
 use crate::digest::{Digest, to_json};
@@ -40,6 +42,9 @@ pub struct Record {
     pub files: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,
+    /// What workers know the call by, if it was sent to them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<Ticket>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,6 +96,25 @@ impl Store {
             sql.prepare_cached(insert)?.insert((to_json(record), &output.stdout, &output.stderr, &output.answer, flight.0))?;
             sql.prepare_cached("DELETE FROM flights WHERE id = ?")?.execute([flight.0]).map(drop)
         })
+    }
+
+    /// Records as lost the calls that died with an earlier process. Those that workers have may yet be collected.
+    pub fn abandon_own_flights(&self) -> Result<(), Problem> {
+        let lose = "INSERT INTO calls (unit, step, record, stdout, stderr) SELECT unit, step, record, x'', x'' FROM flights WHERE record ->> 'ticket' IS NULL;
+                    DELETE FROM flights WHERE record ->> 'ticket' IS NULL";
+        self.atomically(|sql| sql.execute_batch(lose))
+    }
+
+    /// The unit of each call that is in flight.
+    pub fn units_in_flight(&self) -> Result<Vec<String>, Problem> {
+        self.with(|sql| sql.prepare_cached("SELECT unit FROM flights")?.query_map([], |row| row.get(0))?.collect())
+    }
+
+    /// The call that is in flight for a step, with the record that it gets if it never ends.
+    pub fn flight_of(&self, unit: &str, step: &str) -> Result<Option<(Flight, Record)>, Problem> {
+        let query = "SELECT id, record FROM flights WHERE unit = ? AND step = ?";
+        let flight = |row: &rusqlite::Row<'_>| Ok((Flight(row.get(0)?), json(row, 1)?));
+        self.with(|sql| sql.prepare_cached(query)?.query_row((unit, step), flight).optional())
     }
 
     /// Records as lost every call that is still in flight.

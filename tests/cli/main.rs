@@ -5,6 +5,7 @@ mod support;
 mod budget;
 mod cases;
 mod compare;
+mod distributed;
 mod freeze;
 #[cfg(target_os = "linux")]
 mod gateway;

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Tests distributed runs against a real Temporal server and a real S3 server. The tests run with a cleared environment,
+# in a network namespace that has only loopback. Arguments choose tests by name.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+search=$(scripts/cluster-tools.sh temporal weed)
+built=$(cargo test --features temporal --lib --test cli --no-run --message-format json-render-diagnostics | python3 -c '
+import json, sys
+artifacts = (json.loads(line) for line in sys.stdin)
+print(*(a["executable"] for a in artifacts if a.get("executable") and a["profile"]["test"]), sep="\n")')
+
+filters=("$@")
+(($#)) || filters=(distributed::)
+offline=(unshare --net)
+((EUID == 0)) || offline+=(--map-root-user)
+while read -r tests; do
+  # shellcheck disable=SC2016
+  "${offline[@]}" env -i PATH="$search" HOME="$HOME" CI=true \
+    sh -c 'ip link set lo up && exec "$@"' sh "$tests" "${filters[@]}" </dev/null
+done <<<"$built"

@@ -1,0 +1,80 @@
+//! One agent as a worker serves it: opened and probed here, with the packets that it has been sent.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::OnceCell;
+
+use super::blobs::Blobs;
+use super::parcel::{Brief, Order};
+use crate::agent::call::Call;
+use crate::agent::protocol::Request;
+use crate::agent::spec::Definition;
+use crate::agent::{self, Agent, Runtime};
+use crate::digest::Digest;
+use crate::error::Problem;
+use crate::money::Budget;
+use crate::provider::Providers;
+use crate::sandbox::Folder;
+use crate::stage::{Stage, Terms};
+use crate::tree::Tree;
+
+pub struct Post {
+    definition: Definition,
+    /// Its budget is replaced for each desk that is opened.
+    runtime: tokio::sync::Mutex<Runtime>,
+    idle: Mutex<Vec<Desk>>,
+    packets: Mutex<HashMap<Digest, Arc<OnceCell<Tree>>>>,
+    cache: Folder,
+}
+
+/// The agent for one call at a time, so that its budget can be that call's share.
+pub struct Desk {
+    pub agent: Box<dyn Agent>,
+    pub budget: Arc<Budget>,
+}
+
+impl Post {
+    pub async fn new(brief: Brief, private: Vec<PathBuf>, jobs: usize, blobs: &Blobs) -> Result<Post, Problem> {
+        let terms = Terms { isolation: brief.isolation, private, timeout: brief.timeout.0, limits: brief.limits };
+        let stage = Arc::new(Stage::new(terms));
+        let cache = stage.empty().await?;
+        let files = blobs.fetch(&blobs.list(brief.files).await?, &Tree::default(), Some(cache.path())).await?;
+        let (budget, providers) = (Arc::new(Budget::new(None, 0.0)), Providers::new(brief.retries));
+        Ok(Post {
+            definition: Definition { spec: brief.spec, files, commit: None },
+            runtime: Runtime { stage, prices: brief.prices, budget, jobs, providers }.into(),
+            idle: Mutex::default(),
+            packets: Mutex::default(),
+            cache,
+        })
+    }
+
+    /// An idle desk, or a new one that has passed the canary probe.
+    pub async fn desk(&self) -> Result<Desk, Problem> {
+        let mut runtime = self.runtime.lock().await;
+        if let Some(desk) = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop() {
+            return Ok(desk);
+        }
+        runtime.budget = Arc::new(Budget::new(None, 0.0));
+        let uncallable = || Problem::new("this kind of agent is not called", "name an agent of another kind");
+        let agent = agent::open(&self.definition, &runtime).await?.ok_or_else(uncallable)?;
+        Ok(Desk { agent, budget: Arc::clone(&runtime.budget) })
+    }
+
+    pub fn release(&self, desk: Desk) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(desk);
+    }
+
+    /// The call that `order` asks for, with its files fetched.
+    pub async fn call(&self, order: Order, blobs: &Blobs) -> Result<Call, Problem> {
+        let packet =
+            Arc::clone(self.packets.lock().unwrap_or_else(PoisonError::into_inner).entry(order.files).or_default());
+        let fetch =
+            || async { blobs.fetch(&blobs.list(order.files).await?, &Tree::default(), Some(self.cache.path())).await };
+        let files = packet.get_or_try_init(fetch).await?.clone();
+        let context = order.context(blobs).await?;
+        Ok(Call { request: Request { files, ..order.request }, context })
+    }
+}
