@@ -31,6 +31,14 @@ calibrate *file:
 test-runtimes:
     scripts/test-runtimes.sh
 
+# Start a Temporal development server and two workers on loopback. Further words are flags for the workers
+cluster port="7233" *flags:
+    scripts/cluster.sh {{port}} {{flags}}
+
+# Test distributed runs against real Temporal and S3 servers
+test-cluster:
+    scripts/test-cluster.sh
+
 # Install from a package and from git, and try each in an empty folder
 test-install:
     scripts/test-install.sh

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::cluster::{Cluster, S3_SECRET};
+use crate::recorded::FOREIGN;
 use crate::support::provider::{Api, Provider, Turn};
 use crate::support::*;
 
@@ -11,7 +12,7 @@ const API_KEY: &str = "made-up-worker-key";
 const ORACLE: &str = r#"grep -q ^fixed state && holds=true || holds=false # oracle-text
 echo "{\"double-fee\": $holds}" > "$BLINDRUN_RESULT""#;
 
-/// Every mode, a panel and a judge. The reviewer answers a follow-up only with the home folder of its first turn.
+/// Every mode, a panel and a judge. The reviewer answers a replay's later turns only with the home folder of its first turn.
 fn every_mode() -> Project {
     let project = Project::empty();
     project.case("casename").write("corpus/casename/oracle/check.sh", ORACLE);
@@ -24,17 +25,20 @@ fn every_mode() -> Project {
 
     let mut closing = follow_up(&[("F1", "closed")]);
     closing["criteria"] = json!([{"id": "C1", "status": "met", "evidence": "traced it"}]);
-    let [clean, found, open, closed] =
-        [review(&[]), review(&[HIT]), follow_up(&[("F1", "open")]), closing].map(|reply| printing(&reply.to_string()));
+    let [clean, found, open, closed] = [review(&[]), review(&[HIT]), follow_up(&[("F1", "open")]), closing.clone()]
+        .map(|reply| printing(&reply.to_string()));
     let reviewer = format!(
         r#"case "$(cat state):$request" in
 three:*'"role":"review"'*) {clean};;
 *'"role":"review"'*) touch "$HOME/memory"; printf '\377' >&2; {found};;
 two:*) test -f "$HOME/memory" && {open};;
-*) test -f "$HOME/memory" && {closed};;
+three:*) test -f "$HOME/memory" && {closed};;
+*) {closed};;
 esac"#
     );
+    let unclear = [("review.one", review(&[FOREIGN])), ("review", review(&[])), ("follow_up", closing)];
     let agents = [
+        project.scripted("unclear", &unclear),
         project.agent("armname", &reviewer),
         project.scripted("v", &[("validate", validation("confirmed"))]),
         project.agent("a", "echo fixed > state; echo '{\"summary\": \"done\"}'"),
@@ -42,7 +46,9 @@ esac"#
         "p: {kind: panel, agent: armname, validator: v}".to_owned(),
     ];
     let arms = "arms:\n  armname: {reviewer: armname, validator: v, author: a}\n  armname-panel: {reviewer: p, validator: v, author: a}";
-    let rest = format!("modes: [single, paired, sequential, loop]\njudge: j\n{arms}");
+    let rest = format!(
+        "modes: [single, paired, sequential, loop]\njudge: j\n{arms}\n  judged: {{reviewer: unclear, validator: v, author: a}}"
+    );
     project.experiment(&agents.each_ref().map(String::as_str), &rest);
     project
 }
@@ -78,7 +84,8 @@ fn grades_as_a_local_run_does_and_shows_no_key(cluster: &Cluster) {
         BTreeSet::from_iter(project.calls(run).iter().map(facts))
     };
     assert_eq!(calls("remote"), calls("run"));
-    assert!(project.calls("remote").iter().any(|call| call["role"] == "repair"));
+    let roles = Vec::from_iter(project.calls("remote").iter().map(|call| call["role"].clone()));
+    assert!(["repair", "judge"].iter().all(|role| roles.contains(&json!(role))), "{roles:?}");
 
     let (histories, blobs) = (cluster.histories(), cluster.blob_files());
     assert!(histories.len() > 10 && histories.iter().all(|history| history.contains("brief")), "{histories:?}");
