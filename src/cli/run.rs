@@ -81,6 +81,7 @@ impl Arguments {
         dry_run::warn(&shortfalls(&plan));
         let run = until_interrupted(async {
             let crew = source.open_crew(&mut plan, &out, self.calls.jobs(), self.workers.connect().await?).await?;
+            crate::plan::oracles::check_runnable(&plan.inputs, &crew.scratch).await?;
             let (experiment, calls) = (&plan.inputs.experiment, plan.schedule.least_calls(&plan.inputs));
             if experiment.uses_a_model() {
                 self.calls

@@ -15,7 +15,7 @@ use crate::error::{Error, Problem};
 use crate::experiment::{Experiment, Mode};
 use crate::grade::standard::Standard;
 use crate::money::Budget;
-use crate::plan::Plan;
+use crate::plan::{Plan, oracles};
 use crate::provider::Providers;
 use crate::replay::crew::Crew;
 use crate::sandbox::Isolation;
@@ -91,7 +91,8 @@ impl Plan {
 
     /// Opens the plan's agents, which shows that each can be isolated and called.
     pub async fn open_crew(&self, out: &Path, jobs: usize) -> Result<Crew, Vec<Problem>> {
-        self.conditions(out, jobs).open_crew(&self.inputs.experiment, &self.inputs.agents).await
+        let crew = self.conditions(out, jobs).open_crew(&self.inputs.experiment, &self.inputs.agents).await?;
+        oracles::check_runnable(&self.inputs, &crew.scratch).await.map(|()| crew)
     }
 }
 
@@ -109,6 +110,7 @@ impl Run {
     /// Opens the run's agents again, from its own copies of their files.
     pub async fn open_crew(&self, conditions: Conditions) -> Result<Crew, Vec<Problem>> {
         let crew = conditions.open_crew(&self.inputs.experiment, &self.inputs.agents).await?;
+        oracles::check_runnable(&self.inputs, &crew.scratch).await?;
         self.check_profiles(&crew.profiles()).map(|()| crew)
     }
 

@@ -272,6 +272,17 @@ fn gutting_the_tests_that_an_oracle_runs_passes_nothing() {
 }
 
 #[test]
+fn an_oracle_that_cannot_run_rejects_the_run_and_a_weak_one_is_warned_of() {
+    let project = Project::new();
+    staff(&project, &[], "", "");
+    let key = project.read("corpus/refund/key.yaml");
+    project.write("corpus/refund/key.yaml", &format!("{key}oracle: {{command: [no-such-program]}}"));
+    project.blindrun("run --out run").rejects(&["key.yaml", "the oracle cannot run", "no-such-program"]);
+    project.write("corpus/refund/key.yaml", &format!("{key}oracle: {{command: [sh, test.sh]}}"));
+    assert!(project.blindrun("check").exits(0).stderr.contains("exits early"));
+}
+
+#[test]
 fn a_panel_can_raise_a_regression_that_the_repair_of_a_qa_finding_caused() {
     let regression = json!({"findings": [{"id": "N", "text": "Now nothing is paid.", "caused_by": "S"}]});
     let replies = [("review", review(&[])), ("follow_up.fixed-ish", regression), ("follow_up", closing(&["N"]))];
