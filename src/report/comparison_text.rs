@@ -190,18 +190,19 @@ fn metrics(screen: &mut Screen, comparison: &Comparison) {
         texts.into_iter().map(Cell::from).chain([verdict(change)]).collect()
     }));
     screen.table(2, &rows);
-    screen.blank();
-    for (mode, metric, change) in comparison.changes() {
-        if let Some(remark) = remark(change) {
-            screen.paragraph(2, format!("{}: {remark}.", label(mode, metric)));
-        }
-    }
+    let remarks =
+        comparison.changes().filter_map(|(mode, metric, change)| Some((label(mode, metric), remark(change)?)));
+    let mut remarks: Vec<String> = remarks.map(|(label, remark)| format!("{label}: {remark}.")).collect();
     let unknown = comparison.changes().filter(|(_, _, change)| change.obstacle == Some(Obstacle::Unknowns));
     let unknown: Vec<String> = unknown.map(|(mode, metric, _)| label(mode, metric)).collect();
     if !unknown.is_empty() {
         let advice = "Rule on open findings, retry failed calls or price them; more repeats would not help.";
-        screen.paragraph(2, format!("Too much is unknown to settle {}. {advice}", unknown.join(", ")));
+        remarks.push(format!("Too much is unknown to settle {}. {advice}", unknown.join(", ")));
     }
+    if !remarks.is_empty() {
+        screen.blank();
+    }
+    remarks.into_iter().for_each(|remark| screen.paragraph(2, remark));
 }
 
 fn two_by_two(screen: &mut Screen, table: &TwoByTwo) {

@@ -31,6 +31,10 @@ pub struct Shortfall {
 
 pub fn shortfalls(plan: &Plan) -> Vec<Shortfall> {
     let experiment = &plan.inputs.experiment;
+    let gates = experiment.all_gates();
+    if gates.is_empty() {
+        return Vec::new();
+    }
     let (tally, repeats) = flawless(plan);
     let shortfall = |gate: &Gate| {
         let passes = |repeats: u64| {
@@ -50,7 +54,7 @@ pub fn shortfalls(plan: &Plan) -> Vec<Shortfall> {
         let message = format!("gate `{gate}` cannot pass with `repeats: {repeats}`, {premise}; {remedy}");
         Some(Shortfall { gate: gate.to_string(), repeats_needed, message })
     };
-    experiment.all_gates().iter().filter_map(shortfall).collect()
+    gates.iter().filter_map(shortfall).collect()
 }
 
 /// The least number above `too_few` for which `is_enough` holds, if one within reason does.

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::freeze::{commit, reviewer, strict_grader};
+use crate::support::provider::{Api, Provider, Turn};
 use crate::support::*;
 
 const ARM: &str = "modes: [paired]\narms: {x: {reviewer: r}}\n";
@@ -131,6 +132,59 @@ fn another_runtime_must_be_declared_and_brings_its_isolation_with_it() {
     }
     project.blindrun("compare run run").rejects(&["several arms", "x, y"]);
     project.blindrun("compare run:x run:z").rejects(&["no arm `z`"]);
+}
+
+#[test]
+fn the_model_that_answered_counts_and_not_the_one_that_was_asked_for() {
+    let project = Project::new();
+    for answering in ["spring", "autumn"] {
+        let provider = Provider::start(move |_| Turn::json(review(&[])).model(answering));
+        let rest = format!("{ARM}budget_usd: 9\nprices: {{mock-model: {{input: 1, output: 1}}}}");
+        project.experiment(&[&format!("r: {}", provider.agent(Api::ALL[0]))], &rest);
+        project.blindrun(&format!("run --yes --out {answering}")).exits(0);
+    }
+    project.blindrun("compare spring autumn").rejects(&["spring against autumn", "--treatment model"]);
+    compare(&project, "spring autumn --treatment model", 0);
+}
+
+#[test]
+fn replays_are_compared_apart_from_single_attempts() {
+    let project = Project::new();
+    let replaying = |name, at_the_fix| {
+        let replies = [
+            ("review", review(&[HIT])),
+            ("follow_up.two", follow_up(&[("F1", "open")])),
+            ("follow_up", follow_up(&[("F1", at_the_fix)])),
+        ];
+        project.scripted(name, &replies)
+    };
+    let validator = project.scripted("v", &[("validate", validation("confirmed"))]);
+    let arms = "arms: {pre: {reviewer: old, validator: v}, post: {reviewer: new, validator: v}}";
+    let rest = format!("modes: [sequential]\nrepeats: 5\n{arms}");
+    project.experiment(&[&replaying("old", "closed"), &replaying("new", "open"), &validator], &rest).run(0);
+    let comparison = compare(&project, "run", 1);
+    assert_holds(&comparison["metrics"]["sequence_pass_rate"], json!({"difference": -1.0, "verdict": "worse"}));
+    assert!(
+        comparison["metrics"]["latency_p50"].is_null() && comparison["modes"]["sequential"]["latency_p50"].is_object()
+    );
+}
+
+#[test]
+fn against_takes_the_members_of_a_panel_back_in_time() {
+    if !needs("git") {
+        return;
+    }
+    let project = Project::new();
+    let validator = project.scripted("v", &[("validate", validation("confirmed"))]);
+    project.experiment(
+        &[&reviewer(&project, "e", &[], None), &validator, "r: {kind: panel, agent: e, validator: v}"],
+        ARM,
+    );
+    commit(&project);
+    reviewer(&project, "e", &[HIT], None);
+    let comparison = project.blindrun("run --against HEAD --json").exits(0).json()["comparisons"][0].take();
+    assert_eq!(comparison["metrics"]["recall"]["difference"], 1.0);
+    assert_holds(&comparison["dimensions"][0], json!({"dimension": "agent", "details": ["agent.sh"]}));
 }
 
 #[test]
