@@ -28,7 +28,8 @@ trap stop EXIT
 trap 'exit 130' INT TERM
 
 env -i HOME="$state" TEMPORAL_VERSION_CHECK_DISABLED=1 "$temporal" server start-dev --headless --ip 127.0.0.1 --port "$port" \
-  --db-filename "$state/temporal.db" --dynamic-config-value frontend.enableServerVersionCheck=false >"$state/temporal.log" 2>&1 &
+  --db-filename "$state/temporal.db" --sqlite-pragma synchronous=OFF \
+  --dynamic-config-value frontend.enableServerVersionCheck=false >"$state/temporal.log" 2>&1 &
 started+=($!)
 until listens && env -i HOME="$state" "$temporal" workflow count --address "127.0.0.1:$port" >/dev/null 2>&1; do
   kill -0 "${started[0]}" 2>/dev/null || { cat "$state/temporal.log" >&2; exit 1; }

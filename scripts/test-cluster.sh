@@ -5,17 +5,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 search=$(scripts/cluster-tools.sh temporal weed)
-built=$(cargo test --features temporal --lib --test cli --no-run --message-format json-render-diagnostics | python3 -c '
+tests=$(cargo test --features temporal --test cli --no-run --message-format json-render-diagnostics | python3 -c '
 import json, sys
 artifacts = (json.loads(line) for line in sys.stdin)
-print(*(a["executable"] for a in artifacts if a.get("executable") and a["profile"]["test"]), sep="\n")')
+print(*(a["executable"] for a in artifacts if a.get("executable") and a["target"]["name"] == "cli"))')
 
 filters=("$@")
 (($#)) || filters=(distributed::)
 offline=(unshare --net)
 ((EUID == 0)) || offline+=(--map-root-user)
-while read -r tests; do
-  # shellcheck disable=SC2016
-  "${offline[@]}" env -i PATH="$search" HOME="$HOME" CI=true \
-    sh -c 'ip link set lo up && exec "$@"' sh "$tests" "${filters[@]}" </dev/null
-done <<<"$built"
+# shellcheck disable=SC2016
+exec "${offline[@]}" env -i PATH="$search" HOME="$HOME" CI=true RUST_TEST_THREADS=4 \
+  sh -c 'ip link set lo up && exec "$@"' sh "$tests" "${filters[@]}"

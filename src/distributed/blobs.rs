@@ -1,4 +1,4 @@
-//! The store that a coordinator and its workers share: content by digest, and receipts by ticket.
+//! The store that a coordinator and its workers share: content by digest, and by ticket what became of calls.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -148,6 +148,17 @@ impl Blobs {
             Blob::on_disk(&path)
         })
         .await
+    }
+
+    /// Notes that a worker is about to call the agent.
+    pub async fn mark_begun(&self, ticket: Ticket, worker: &str) -> Result<(), Problem> {
+        self.write(&self.key("begun", ticket.0), worker.into()).await
+    }
+
+    /// The worker that began a call, if one did.
+    pub async fn begun_by(&self, ticket: Ticket) -> Result<Option<String>, Problem> {
+        let worker = self.read(&self.key("begun", ticket.0)).await?;
+        Ok(worker.map(|worker| String::from_utf8_lossy(&worker).into_owned()))
     }
 
     pub async fn put_receipt(&self, ticket: Ticket, receipt: &impl Serialize) -> Result<(), Problem> {

@@ -125,7 +125,11 @@ impl RemoteAgent {
                 return Err(Problem::new(cause, "resume with the `--blobs` that the workers use"));
             }
             Some(Outcome::Broke { cause }) => cause,
-            Some(Outcome::Opened(_)) | None => "its worker fell silent, or it never reached one".to_owned(),
+            Some(Outcome::Opened(_)) | None => match blobs.begun_by(ticket).await? {
+                Some(worker) => format!("worker {worker:.100} fell silent"),
+                // A busy server can count a task as started and then fail to deliver it.
+                None => return Ok(unmade(FailureKind::Lost, "no worker began it, so it cost nothing".to_owned())),
+            },
         };
         let usage = Some(if self.is_free { Usage::FREE } else { Usage::default() });
         Ok(Exchange { usage, ..Exchange::failed(Failure::new(FailureKind::Lost, why)) })

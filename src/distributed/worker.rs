@@ -128,7 +128,7 @@ impl Worker {
         let mut heartbeats = tokio::task::JoinSet::new();
         heartbeats.spawn(self.client.keep_alive(lease, task.lost_after.0 / HEARTBEATS));
         let outcome = tokio::select! {
-            outcome = self.carry_out(task) => outcome.unwrap_or_else(|problem| Outcome::declined(me, problem)),
+            outcome = self.carry_out(task, lease) => outcome.unwrap_or_else(|problem| Outcome::declined(me, problem)),
             _ = heartbeats.join_next() => Outcome::Broke { cause: "Temporal has given the call up, so it was ended".to_owned() },
         };
         if let Outcome::Declined { cause, .. } | Outcome::Broke { cause } = &outcome {
@@ -153,7 +153,7 @@ impl Worker {
     }
 
     /// An error means that the agent was not called.
-    async fn carry_out(&self, task: &Task) -> Result<Outcome, Problem> {
+    async fn carry_out(&self, task: &Task, lease: &Lease) -> Result<Outcome, Problem> {
         let post = self.post(task.brief).await?;
         let desk = post.desk().await?;
         let profile = desk.agent.profile();
@@ -169,7 +169,10 @@ impl Worker {
         desk.budget.renew(order.share_usd);
         let call = post.call(order, &self.blobs).await?;
         let me = &self.client.identity;
+        // In this order, a coordinator that sees the task given up and no mark knows that the call is never made.
+        self.blobs.mark_begun(task.ticket, me).await?;
         let made = async {
+            self.client.confirm(lease).await?;
             let receipt = Receipt::pack(desk.agent.call(&call).await?, me, &self.blobs).await?;
             self.blobs.put_receipt(task.ticket, &receipt).await
         };

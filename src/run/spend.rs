@@ -24,7 +24,7 @@ impl Run {
             if let Callee::Agent { agent, .. } = call.record.callee {
                 let calls = by_agent.entry(agent).or_default();
                 let is_lost = call.record.failure.is_some_and(|failure| failure.kind == FailureKind::Lost);
-                calls.lost += u32::from(is_lost && usd == 0.0);
+                calls.lost += u32::from(is_lost && usd == 0.0 && !call.record.usage.priced);
                 calls.dearest_usd = calls.dearest_usd.max(usd);
             }
             Ok::<_, Problem>(())

@@ -1,6 +1,6 @@
-//! A task as a Temporal workflow: one activity, tried at most once, whose result is the workflow's.
+//! A task as a Temporal workflow: one activity, whose result is the workflow's.
 //!
-//! Temporal's own retries would make a call again with nobody told, so they are off, and the ledger does the retrying.
+//! Temporal's own retries would make a call again with nobody told, so calls have none, and the ledger does the retrying.
 
 mod client;
 mod messages;
@@ -124,9 +124,10 @@ impl Client {
         let Some(task) = Payloads::read::<Task>(input.as_ref()) else {
             return Some(complete(Completed { result: Payloads::of(&Outcome::other_version(&self.identity)) }));
         };
-        let (name, lane) = match task.job {
-            Job::Open => ("open", Lane::Openings),
-            Job::Call { .. } => ("call", Lane::Calls),
+        // Opening an agent spends nothing, so it is safe to repeat.
+        let (name, lane, maximum_attempts) = match task.job {
+            Job::Open => ("open", Lane::Openings, 3),
+            Job::Call { .. } => ("call", Lane::Calls, 1),
         };
         let schedule = Schedule {
             activity_id: name.to_owned(),
@@ -135,7 +136,7 @@ impl Client {
             input,
             start_to_close_timeout: lasting(LONGEST_CALL),
             heartbeat_timeout: lasting(task.lost_after.0),
-            retry_policy: Some(RetryPolicy { maximum_attempts: 1 }),
+            retry_policy: Some(RetryPolicy { maximum_attempts }),
         };
         Some(Command { kind: SCHEDULE_ACTIVITY, schedule: Some(schedule), ..Command::default() })
     }
@@ -150,6 +151,12 @@ impl Client {
     fn report(&self, lease: &Lease, payloads: Option<Payloads>) -> ActivityReport {
         let (identity, namespace) = (self.identity.clone(), self.namespace.clone());
         ActivityReport { token: lease.token.clone(), payloads, identity, namespace }
+    }
+
+    /// Shows that the server has not given the task up.
+    pub async fn confirm(&self, lease: &Lease) -> Result<(), Problem> {
+        let heard = self.ask::<_, Empty>("RecordActivityTaskHeartbeat", self.report(lease, None)).await;
+        heard.map(drop).map_err(|status| self.problem(&status))
     }
 
     /// Sends heartbeats, and ends only when the server has given the task up.

@@ -59,6 +59,11 @@ impl Drop for Process {
     }
 }
 
+/// On a busy machine Temporal can fail to deliver a call, which is then on record without having been made.
+pub fn was_begun(call: &Value) -> bool {
+    !call["failure"]["message"].as_str().is_some_and(|message| message.starts_with("no worker began it"))
+}
+
 fn free_ports<const N: usize>() -> [u16; N] {
     let held = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     held.each_ref().map(|listener| listener.local_addr().unwrap().port())
@@ -117,6 +122,8 @@ impl Cluster {
     pub fn start_server(&mut self) {
         let mut temporal = self.program("temporal");
         temporal.args("server start-dev --headless --ip 127.0.0.1 --db-filename temporal.db".split(' '));
+        // It survives a kill all the same, and syncing would be most of a test's time.
+        temporal.args(["--sqlite-pragma", "synchronous=OFF"]);
         temporal.args([
             "--port",
             &self.port.to_string(),
@@ -126,6 +133,15 @@ impl Cluster {
         self.server = Some(self.start(temporal.env("TEMPORAL_VERSION_CHECK_DISABLED", "1")));
         wait_until("Temporal listens", || TcpStream::connect(("127.0.0.1", self.port)).is_ok());
         wait_until("Temporal answers", || self.ask("workflow count").code == Some(0));
+    }
+
+    /// Starts a server that knows nothing of what the last one did.
+    pub fn replace_server(&mut self) {
+        self.server = None;
+        for file in ["temporal.db", "temporal.db-wal", "temporal.db-shm", "temporal.db-journal"] {
+            let _ = fs::remove_file(self.home.path(file));
+        }
+        self.start_server();
     }
 
     fn ask(&self, arguments: &str) -> Outcome {

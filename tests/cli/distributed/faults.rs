@@ -1,6 +1,6 @@
 //! Killing a worker, the server and the coordinator in the middle of a replay.
 
-use super::cluster::{Cluster, Process};
+use super::cluster::{Cluster, Process, was_begun};
 use crate::support::*;
 
 const WORKER: &str = "--allow-unisolated --jobs 1";
@@ -34,7 +34,7 @@ fn passed(project: &Project, second_turn: &[&str]) {
     let report = project.blindrun("report run --json").exits(0).json();
     assert_holds(&report["arms"]["x"], json!({"sequences": {"passed": 1}}));
     let calls = project.calls("run");
-    let tries = calls.iter().filter(|call| call["step"] == "turn-2");
+    let tries = calls.iter().filter(|call| call["step"] == "turn-2" && was_begun(call));
     assert_eq!(Vec::from_iter(tries.map(|call| call["failure"]["kind"].as_str().unwrap_or("ok"))), second_turn);
     assert_eq!(project.read("starts"), format!("one\n{}three\n", "two\n".repeat(second_turn.len())));
 }
@@ -88,14 +88,31 @@ fn a_call_that_ends_while_the_coordinator_is_dead_is_collected_even_if_the_serve
     wait_until("the call has ended", || cluster.receipts().len() == 3);
     project.blindrun("resume run").rejects(&["left with 1 of its calls", "--temporal", "--abandon"]);
 
-    drop((workers, cluster.server.take()));
-    for file in ["temporal.db", "temporal.db-wal", "temporal.db-shm", "temporal.db-journal"] {
-        let _ = std::fs::remove_file(cluster.home.path(file));
-    }
-    cluster.start_server();
+    drop(workers);
+    cluster.replace_server();
     let _worker = cluster.worker(WORKER, &[]);
     cluster.blindrun(&project, "resume run").exits(0);
     passed(&project, &["ok"]);
+}
+
+#[test]
+fn a_lost_call_that_no_worker_began_is_known_to_have_cost_nothing() {
+    let (Some(mut cluster), project) = (Cluster::with_folder(), Project::new()) else { return };
+    let [begun, go] = ["begun", "go"].map(|name| project.path(name).display().to_string());
+    let script = format!("touch '{begun}'; until [ -e '{go}' ]; do sleep 0.2; done; echo '{}'", review(&[]));
+    let rest = "isolation: none\nmodes: [paired]\narms: {x: {reviewer: r}}";
+    project.experiment(&[&project.agent("r", &script)], rest);
+    let worker = cluster.worker(WORKER, &[]);
+    let coordinator = cluster.start(&mut cluster.command(&project, "run --out run --jobs 2"));
+    wait_until("one of the two calls has begun", || project.path("begun").exists());
+    drop((coordinator, worker));
+    cluster.replace_server();
+    let _worker = cluster.worker(WORKER, &[]);
+    cluster.blindrun(project.write("go", ""), "resume run").exits(0);
+    let lost = project.calls("run").into_iter().filter(|call| call["failure"]["kind"] == "lost");
+    let mut priced = Vec::from_iter(lost.map(|call| call["usage"]["priced"] == true));
+    priced.sort();
+    assert_eq!(priced, [false, true]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::cluster::{Cluster, S3_SECRET};
+use super::cluster::{Cluster, S3_SECRET, was_begun};
 use crate::recorded::FOREIGN;
 use crate::support::provider::{Api, Provider, Turn};
 use crate::support::*;
@@ -53,12 +53,13 @@ esac"#
     project
 }
 
-/// `value` without what depends on the clock.
+/// `value` without what depends on the clock, or on tries that were never delivered.
 fn timeless(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
-            let is_timed =
-                |name: &str| ["seconds", "latency", "waited", "started"].iter().any(|word| name.contains(word));
+            let is_timed = |name: &str| {
+                ["seconds", "latency", "waited", "started", "calls"].iter().any(|word| name.contains(word))
+            };
             fields
                 .iter()
                 .filter(|(name, _)| !is_timed(name))
@@ -81,7 +82,7 @@ fn grades_as_a_local_run_does_and_shows_no_key(cluster: &Cluster) {
         let facts = |call: &Value| {
             ["unit", "step", "request", "stdout", "stderr", "failure"].map(|name| call[name].to_string())
         };
-        BTreeSet::from_iter(project.calls(run).iter().map(facts))
+        BTreeSet::from_iter(project.calls(run).iter().filter(|call| was_begun(call)).map(facts))
     };
     assert_eq!(calls("remote"), calls("run"));
     let roles = Vec::from_iter(project.calls("remote").iter().map(|call| call["role"].clone()));
@@ -205,4 +206,35 @@ fn a_run_does_not_go_on_with_workers_whose_agent_is_another() {
     let stop = &cluster.blindrun(&project, "run --out run --yes --json").exits(4).json()["stop"];
     assert!(stop["message"].as_str().unwrap().contains("make the workers of one queue alike"), "{stop}");
     assert!(providers.iter().any(|provider| provider.requests().is_empty()));
+}
+
+#[test]
+fn what_a_worker_allows_is_not_stretched_to_other_keys_addresses_or_paths() {
+    let Some(cluster) = Cluster::with_folder() else { return };
+    let [allowed, other] = [(); 2].map(|()| Provider::start(|_| Turn::json(review(&[]))));
+    let project = Project::new();
+    project.write("open/inner/reply", &review(&[]).to_string()).write("opener/file", "");
+    std::os::unix::fs::symlink(project.path("opener"), project.path("open/link")).unwrap();
+    let at = |path: &str| project.path(path).display().to_string();
+    let flags = format!("{}/ --allow-read {} --allow-env REPLY", allowing(&allowed), at("open"));
+    let _worker =
+        cluster.worker(&flags, &[("MODEL_KEY", API_KEY), ("OTHER_KEY", API_KEY), ("REPLY", &at("open/inner/reply"))]);
+    let run = |agent: String| {
+        let rest = "budget_usd: 0\nprices: {mock-model: {input: 0, output: 0}}\narms: {x: {reviewer: r}}";
+        cluster.blindrun(project.experiment(&[&format!("r: {agent}")], rest), "run --yes")
+    };
+
+    run(other.agent_with(Api::Chat, "api_key_env: MODEL_KEY")).rejects(&["`MODEL_KEY` to be sent"]);
+    run(allowed.agent_with(Api::Chat, "api_key_env: OTHER_KEY")).rejects(&["`OTHER_KEY` to be sent"]);
+    run(other.agent(Api::Chat)).rejects(&["--allow-provider"]);
+    // The variable is unset, so that this could reach no hosted provider even if it were allowed.
+    run("{kind: openai, model: mock-model, api_key_env: UNSET_KEY}".to_owned()).rejects(&["only with the `base_url`"]);
+    assert!(allowed.requests().is_empty() && other.requests().is_empty());
+
+    let reading = |path| format!("{{kind: command, command: [sh, -c, 'cat $REPLY'], env: [REPLY], read: [{path}]}}");
+    run(reading("open/inner")).exits(0);
+    for path in ["opener", "open/link", "open/../opener"] {
+        run(reading(path)).rejects(&["--allow-read"]);
+    }
+    run(format!("{{kind: command, command: ['{}']}}", at("opener/file"))).rejects(&["--allow-read"]);
 }
