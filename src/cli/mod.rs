@@ -47,7 +47,7 @@ enum Command {
     Init(init::Arguments),
     Check(check::Arguments),
     Freeze(freeze::Arguments),
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     Resume(resume::Arguments),
     Regrade(regrade::Arguments),
     Adjudicate(adjudicate::Arguments),

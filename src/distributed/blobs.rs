@@ -35,7 +35,7 @@ pub struct Blobs {
 impl Blobs {
     /// Shows that the store can be written to.
     pub async fn open(url: &str) -> Result<Blobs, Problem> {
-        let (store, prefix, folder): (Box<dyn ObjectStore>, _, _) = match url.split_once("://") {
+        let (store, prefix, folder): Place = match url.split_once("://") {
             Some(("s3", rest)) => {
                 let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
                 (Box::new(bucket_named(bucket)?), Key::from(prefix), None)
@@ -182,7 +182,10 @@ impl BlobSource for Listing {
     }
 }
 
-fn in_folder(path: &str) -> Result<(Box<dyn ObjectStore>, Key, Option<PathBuf>), Problem> {
+/// A store, the prefix of our keys in it, and its folder if it is one.
+type Place = (Box<dyn ObjectStore>, Key, Option<PathBuf>);
+
+fn in_folder(path: &str) -> Result<Place, Problem> {
     let made = std::fs::create_dir_all(path).and_then(|()| std::fs::canonicalize(path));
     let folder = made.map_err(|error| Problem::io(path, "use it as the blob store", &error))?;
     let store = LocalFileSystem::new_with_prefix(&folder)
