@@ -108,6 +108,8 @@ impl Arguments {
     async fn verify(&self) -> Result<ChangeVerification, Error> {
         let mut file = ExperimentFile::read(&self.change.experiment)?;
         let verifier = self.verifier(&mut file)?;
+        let singles = self.repair.iter().chain(&self.validator);
+        unless(singles.filter_map(|agent| file.check_single(&["agents"], agent)).collect(), ())?;
         let agents = configured(&file, &verifier.agents().chain(&self.repair).collect::<Vec<_>>())?;
         let mut task = self.criteria.as_deref().map(crate::checklist::read).transpose()?.unwrap_or_default();
         self.out.as_deref().map_or(Ok(()), check_vacant)?;

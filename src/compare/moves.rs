@@ -57,8 +57,10 @@ pub fn found_by_one(first: &Evidence, second: &Evidence) -> Vec<LoneDefect> {
         for defect in one.defects.values().flatten().collect::<BTreeSet<_>>() {
             let count = |case, detection| detections(case, defect, detection);
             let (before, after) = (count(one, Detection::Found), count(other, Detection::Found));
-            if after.of > 0 && (before.count == 0) != (after.count == 0) {
-                let undecided = count(if before.count == 0 { one } else { other }, Detection::Undecided).count;
+            let without = if before.count == 0 { one } else { other };
+            // An arm that never gave a decided answer has not been shown to miss it.
+            if (before.count == 0) != (after.count == 0) && count(without, Detection::Missed).count > 0 {
+                let undecided = count(without, Detection::Undecided).count;
                 lone.push(LoneDefect {
                     case: case.clone(),
                     defect: defect.clone(),

@@ -98,7 +98,13 @@ impl Gate {
         if let Some(arm) = self.arm.as_deref().or_else(of_alternatives) {
             return vec![arm];
         }
-        let is_baseline = |name| self.flattened().iter().any(|gate| gate.against.as_ref() == Some(name));
+        // An arm is let off only if every bound is against it.
+        let is_baseline = |name| {
+            self.flattened()
+                .iter()
+                .filter(|gate| gate.metric.is_some())
+                .all(|gate| gate.against.as_ref().or(self.against.as_ref()) == Some(name))
+        };
         let held = experiment.arms.iter().filter(|(name, arm)| !arm.reference && !is_baseline(name));
         held.map(|(name, _)| name.as_str()).collect()
     }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::call::Usage;
+use crate::agent::call::{Failure, Usage};
 use crate::plan::schedule::Unit;
 
 /// The grade of one unit, with what it took.
@@ -30,6 +30,9 @@ pub struct Graded {
     /// Each agent with the model that answered for it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub models: BTreeSet<(String, String)>,
+    /// A failure that `--retry-failed` would try again. A panel's is not in its outcome, which is `blocked`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_call: Option<Failure>,
     pub outcome: Outcome,
 }
 

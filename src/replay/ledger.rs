@@ -53,6 +53,12 @@ impl<'a> Ledger<'a> {
         trees.iter().filter(|_| self.crew.is_some()).try_for_each(|tree| self.store.put_tree(tree).map(drop))
     }
 
+    /// The first stored failure that no later try has replaced.
+    pub fn standing_failure(&self) -> Option<&Failure> {
+        let mut failed = self.stored.iter().filter(|call| call.record.failure.is_some());
+        failed.find_map(|call| self.settled(&call.step)?.record.failure.as_ref())
+    }
+
     /// The stored call that stands for `step`, unless it is to be made again.
     fn settled(&self, step: &str) -> Option<&StoredCall> {
         let is_owed =

@@ -158,6 +158,10 @@ impl Report {
             (simulated, "an agent is simulated"),
             (isolation == RunIsolation::None, "agents ran without isolation"),
             (owed + failed > 0, "the run is incomplete"),
+            (
+                tally.arms.values().any(|arm| arm.blocked_by_failure > 0),
+                "a panel was blocked by a member's failed call",
+            ),
             (standard.answers.values().any(|answers| answers.key.draft), "a key is a draft that nobody has confirmed"),
             (
                 gates.iter().any(|gate| gates::passes_only_by_combined_recall(gate, experiment, tally)),

@@ -96,7 +96,7 @@ fn rest(screen: &mut Screen, all: usize, shown: usize) {
 
 fn next(screen: &mut Screen, report: &Report, folder: &Path) {
     let has_open = report.arms.values().any(|arm| arm.open_findings > 0);
-    let (why, command, flag) = if report.failed > 0 {
+    let (why, command, flag) = if report.arms.values().any(|arm| !arm.failures.is_empty()) {
         ("make the failed calls again", "resume", Some("--retry-failed"))
     } else if report.owed > 0 {
         ("make the calls that are still owed", "resume", None)

@@ -128,9 +128,10 @@ impl Owner<'_> {
             Conclusion::Clear => Some((Stop::Clear, "the evidence on the current content is clear".to_owned())),
             Conclusion::Blocked if verification.failure.is_some() => Some((Stop::Unavailable, first_gap(verification))),
             Conclusion::Blocked => Some((Stop::Inconclusive, first_gap(verification))),
-            Conclusion::NoProgress if repairs > 0 => {
-                Some((Stop::Unchanged, "the repair closed no blocker and fixed no part of one".to_owned()))
-            }
+            Conclusion::NoProgress if repairs > 0 => Some((
+                Stop::Unchanged,
+                "no assessor closed a blocker, met a failed criterion or marked a closure `partial`".to_owned(),
+            )),
             Conclusion::NoProgress | Conclusion::Progress => {
                 self.allowance.spent(repairs, course.seconds, &self.meter.calls()).map(|limit| (Stop::Exhausted, limit))
             }

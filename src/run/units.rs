@@ -38,7 +38,8 @@ pub struct Player<'a> {
 enum Played<'a> {
     /// With no answer while its call is owed.
     Attempt(&'a str, Option<Box<Answer>>, Option<Aggregate>),
-    Sequence(Replay),
+    /// With the record of step 1, if the reviewer is a panel.
+    Sequence(Replay, Option<Aggregate>),
     Loop(LoopGrade),
 }
 
@@ -94,7 +95,8 @@ impl<'a> Player<'a> {
                     packets: snapshots.iter().map(packet).collect::<Result<_, _>>()?,
                     goes_on: &|turns: &[Turn]| sequence::goes_on(grader, snapshots, turns),
                 };
-                sequence.replay(&caller).await.map(Played::Sequence)
+                let replay = sequence.replay(&caller).await?;
+                Ok(Played::Sequence(replay, caller.into_aggregates().into_iter().next()))
             }
             Work::Loop => {
                 let (snapshot, author) =
@@ -114,7 +116,15 @@ impl<'a> Player<'a> {
         let grader = self.grader(&unit)?;
         if let (Some(recording), Work::Attempt(snapshot)) = (self.run.schedule.recording(&unit), &unit.work) {
             let outcome = Outcome::Attempt(AttemptGrade::of(grader, snapshot, recording.map(Ok)));
-            return Ok(Graded { unit, cost: None, seconds: None, waited: 0.0, models: Default::default(), outcome });
+            return Ok(Graded {
+                unit,
+                cost: None,
+                seconds: None,
+                waited: 0.0,
+                models: Default::default(),
+                failed_call: None,
+                outcome,
+            });
         }
         let ledger = self.ledger(&unit, None)?;
         let (seconds, outcome) = match play_back(self.play(&unit, &ledger))? {
@@ -123,17 +133,23 @@ impl<'a> Player<'a> {
                     Ok(Reply::Review(review)) => Ok(review),
                     other => Err(Reply::failure_of(other)),
                 });
-                let seconds = answer.as_ref().filter(|answer| answer.reply.is_ok()).map(|answer| answer.seconds);
                 let mut grade = AttemptGrade::of(grader, snapshot, reply);
+                let seconds = answer.as_ref().filter(|_| !grade.is_unknown()).map(|answer| answer.seconds);
                 grade.panel = aggregate.map(|aggregate| Box::new(PanelGrade::of(grader, &grade.review, aggregate)));
                 (seconds, Outcome::Attempt(grade))
             }
-            Played::Sequence(replay) => {
-                let seconds = (!matches!(replay.ending, Ending::Owed | Ending::Failed(_))).then_some(replay.seconds);
-                (seconds, Outcome::Sequence(SequenceGrade::of(grader, &self.parts(&unit)?.1.key.sequence, replay)))
+            Played::Sequence(replay, aggregate) => {
+                let seconds = matches!(replay.ending, Ending::Finished | Ending::Stopped).then_some(replay.seconds);
+                let mut grade = SequenceGrade::of(grader, &self.parts(&unit)?.1.key.sequence, replay);
+                if let Some((step, aggregate)) = grade.steps.first().zip(aggregate) {
+                    grade.rejected_true_finding |=
+                        PanelGrade::of(grader, &step.review, aggregate).effects.true_findings_lost > 0;
+                }
+                (seconds, Outcome::Sequence(grade))
             }
             Played::Loop(grade) => {
-                let is_answered = grade.course.stop.is_some() && grade.course.failure.is_none();
+                let is_withheld = grade.course.rounds.iter().any(|round| round.verification.lacks_an_answer());
+                let is_answered = grade.course.stop.is_some() && grade.course.failure.is_none() && !is_withheld;
                 (is_answered.then_some(grade.course.seconds), Outcome::Loop(grade))
             }
         };
@@ -147,6 +163,7 @@ impl<'a> Player<'a> {
             seconds,
             waited: calls.iter().fold(0.0, |waited, call| waited + call.record.waited),
             models: calls.iter().filter_map(model_of).collect(),
+            failed_call: ledger.standing_failure().cloned(),
             unit,
             outcome,
         })

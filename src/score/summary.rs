@@ -112,7 +112,7 @@ pub struct Sequences {
     pub missed: u64,
     pub failed: u64,
     pub undecided: u64,
-    /// Of the undecided, those that ended because the validator rejected a true finding.
+    /// Those that ended because a validator rejected a true finding: undecided, or missed if it was a panel's own.
     pub rejected_true_findings: u64,
     pub premature_closures: u64,
     pub lost_ids: u64,

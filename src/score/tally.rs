@@ -32,6 +32,8 @@ pub struct ArmTally {
     pub models: BTreeSet<(String, String)>,
     /// Units by the failure that ended them, with the first message of each kind.
     pub failures: BTreeMap<FailureKind, (u64, String)>,
+    /// Units that are blocked because a panel's member failed.
+    pub blocked_by_failure: u64,
     pub waited: f64,
     pub panel: Option<PanelEffects>,
 }
@@ -221,7 +223,10 @@ impl Tally {
                 case.loops.count(grade);
             }
         }
-        if let Some(failure) = failure {
+        let of_a_member =
+            graded.failed_call.as_ref().filter(|_| failure.is_none() && !is_owed && graded.seconds.is_none());
+        arm.blocked_by_failure += u64::from(of_a_member.is_some());
+        if let Some(failure) = failure.or(of_a_member) {
             arm.failures.entry(failure.kind).or_insert_with(|| (0, failure.message.clone())).0 += 1;
         }
         arm.models.extend(graded.models.iter().cloned());

@@ -167,7 +167,12 @@ fn retry_failed_makes_only_the_failed_members_call_again() {
     project
         .write("blindrun.yaml", &experiment.replace(&flaky, &flaky.replace("simulated:", "env: [READY], simulated:")));
     let first = Outcome::of(project.command("run --out run --json").env("READY", "no")).exits(0).json();
-    assert_holds(&first["arms"]["x"], json!({"attempts": {"blocked": 2}, "cost": {"calls": 4}}));
+    assert_holds(
+        &first["arms"]["x"],
+        json!({"attempts": {"blocked": 2}, "cost": {"calls": 4}, "failures": {"crashed": {"count": 2}}, "metrics": {"latency_p95": null}}),
+    );
+    assert!(first["ineligible_because"].to_string().contains("member's failed call"));
+    assert!(project.blindrun("report run").stdout.contains("--retry-failed"));
     let second = Outcome::of(project.command("resume run --retry-failed --json").env("READY", "yes")).exits(0).json();
     assert_holds(
         &second["arms"]["x"],
@@ -238,4 +243,29 @@ fn openai_and_claude_members_give_equal_aggregates_with_no_cross_talk_on_the_wir
         result["panel"].take()
     });
     assert!(aggregates.iter().all(|aggregate| *aggregate == aggregates[0]), "{aggregates:#?}");
+}
+
+/// The sequence counts of a panel whose explorers both give `last` on the fixed snapshot.
+fn sequences(last: Value, outcome: &str) -> Value {
+    let project = Project::new();
+    let turns = [("review", review(&[HIT])), ("follow_up.two", follow_up(&[("F1", "open")])), ("follow_up", last)];
+    let agents = [project.scripted("r", &turns), project.scripted("v", &[("validate", validation(outcome))])];
+    let arm = "modes: [sequential]\narms: {x: {reviewer: two, validator: v}}";
+    project.experiment(&[&agents[0], &agents[1], "two: {kind: panel, agent: r, validator: v}"], arm).run(0)["arms"]["x"]
+        ["sequences"]
+        .take()
+}
+
+#[test]
+fn a_panel_does_not_hide_a_finding_that_its_explorers_close_and_raise_again() {
+    for again in [json!({"id": "F1", "text": HIT}), json!({"id": "F2", "text": HIT, "caused_by": "F1"})] {
+        let mut last = follow_up(&[("F1", "closed")]);
+        last["findings"] = json!([again]);
+        assert_holds(&sequences(last, "confirmed"), json!({"failed": 1, "repeated_false_findings": 1}));
+    }
+}
+
+#[test]
+fn a_true_finding_that_a_panel_rejects_in_a_sequence_is_recorded() {
+    assert_holds(&sequences(Value::Null, "rejected"), json!({"missed": 1, "rejected_true_findings": 1}));
 }

@@ -197,3 +197,21 @@ fn a_run_that_passes_only_by_crediting_undecided_matches_is_no_baseline() {
     let report = project.experiment(&[&agent], &format!("arms: {{x: {{reviewer: r}}}}\n{gate}")).run(0);
     assert!(report["ineligible_because"].to_string().contains("only through combined_recall"), "{report}");
 }
+
+#[test]
+fn an_alternative_against_an_arm_does_not_let_that_arm_off_the_others() {
+    let project = Project::new();
+    let agents = [&*project.scripted("r", &[("review", review(&[HIT]))]), "c: {kind: builtin, name: clean}"];
+    let gate = "{any: [{metric: recall, min: 0.8}, {metric: recall, arm: post, against: pre, gain: 0.9}]}";
+    project
+        .experiment(&agents, &format!("arms: {{pre: {{reviewer: c}}, post: {{reviewer: r}}}}\ngates: [{gate}]"))
+        .run(3);
+}
+
+#[test]
+fn a_crash_is_not_listed_as_a_defect_that_only_the_other_arm_found() {
+    let project = Project::new();
+    let agents = [&*project.scripted("r", &[("review", review(&[HIT]))]), &*project.agent("broken", "exit 1")];
+    project.experiment(&agents, "arms: {pre: {reviewer: r}, post: {reviewer: broken}}").run(4);
+    assert_eq!(project.blindrun("compare run:pre run:post --json").json()["found_by_one"], json!([]));
+}

@@ -286,3 +286,54 @@ fn check_tests_a_capability_against_the_contract() {
     check("intent: evidence, contract: 1", Value::Null).rejects(&["on a change", "markdown"]);
     check("intent: qa, contract: 2", Value::Null).rejects(&["incompatible"]);
 }
+
+/// Gives the repository a reviewer with these replies, a validator that rejects claims about cookies, and a panel.
+fn restaffed(replies: &[(&str, Value)]) -> Project {
+    let project = repository(all_met(), "");
+    let [rejected, confirmed] = ["rejected", "confirmed"].map(|outcome| printing(&validation(outcome).to_string()));
+    let agents = [
+        project.scripted("r", replies),
+        project.agent(
+            "v",
+            &format!("case $request in *'\"text\":\"Session cookies'*) {rejected};; *) {confirmed};; esac"),
+        ),
+        project.agent("a", r#"echo : >> greet.sh; echo '{"summary": "Tried."}'"#),
+    ];
+    project.experiment(&[&agents[0], &agents[1], &agents[2], "p: {kind: panel, agent: r, validator: v}"], "");
+    project
+}
+
+#[test]
+fn rejecting_an_unrelated_finding_does_not_lift_a_failed_criterion() {
+    let mut reply = review(&[UNLISTED]);
+    reply["criteria"] = clean(&[("C1", "failed"), ("safe", "met")])["criteria"].take();
+    let project = restaffed(&[("review", reply)]);
+    for agent in ["r", "p"] {
+        let result = verify(&project, &format!("--agent {agent} --validator v --with qa"), 1);
+        assert_eq!(column(&result["criteria"], "status"), json!(["failed", "met"]));
+    }
+}
+
+#[test]
+fn a_blocker_that_is_closed_and_raised_again_under_a_new_id_stays_open() {
+    let mut again = follow_up(&[("F1", "closed")]);
+    (again["findings"], again["criteria"]) = (json!([{"id": "F2", "text": HIT}]), all_met()["criteria"].take());
+    let project = restaffed(&[("review", review(&[HIT])), ("follow_up", again)]);
+    for agent in ["r", "p"] {
+        assert_eq!(verify(&project, &format!("--agent {agent} --repair a"), 1)["conclusion"], "no_progress");
+    }
+}
+
+#[test]
+fn meeting_a_failed_criterion_earns_another_repair_though_the_finding_stays_open() {
+    let (mut first, mut later) = (review(&[HIT]), follow_up(&[("F1", "open")]));
+    first["criteria"] = clean(&[("C1", "failed"), ("safe", "met")])["criteria"].take();
+    later["criteria"] = all_met()["criteria"].take();
+    let result = verify(&restaffed(&[("review", first), ("follow_up", later)]), "--agent r --repair a", 1);
+    assert_eq!(result["cost"]["calls"], 5);
+}
+
+#[test]
+fn a_panel_as_author_is_rejected_before_any_call() {
+    restaffed(&[]).blindrun(&format!("{VERIFY} --agent r --repair p")).rejects(&["`p` is a panel"]);
+}

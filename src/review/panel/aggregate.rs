@@ -114,8 +114,8 @@ impl Candidate {
     }
 }
 
-/// What the explorers say of each criterion. A failure counts only beside a confirmed finding; doubt is never `met`.
-pub(super) fn criteria(answers: &[Answer], has_confirmed: bool) -> Vec<CriterionResult> {
+/// What the explorers say of each criterion. One's `failed` outweighs another's `met`.
+pub(super) fn criteria(answers: &[Answer]) -> Vec<CriterionResult> {
     let said = answers.iter().flat_map(|answer| match &answer.reply {
         Ok(Reply::Review(review)) => review.criteria.as_slice(),
         Ok(Reply::Assessment(assessment)) => assessment.criteria.as_slice(),
@@ -129,10 +129,5 @@ pub(super) fn criteria(answers: &[Answer], has_confirmed: bool) -> Vec<Criterion
     let mut criteria: Vec<CriterionResult> = said.cloned().collect();
     criteria.sort_by(|a, b| (&a.id, rank(a), &a.evidence).cmp(&(&b.id, rank(b), &b.evidence)));
     criteria.dedup_by(|later, first| later.id == first.id);
-    for criterion in
-        criteria.iter_mut().filter(|criterion| criterion.status == CriterionStatus::Failed && !has_confirmed)
-    {
-        criterion.status = CriterionStatus::Unsupported;
-    }
     criteria
 }

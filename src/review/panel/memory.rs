@@ -60,12 +60,16 @@ impl Memory {
         request.open.iter().flatten().find(|open| self.own_wordings(explorer, open).iter().any(|own| own.id == id))
     }
 
-    /// Whether a finding only repeats an open one: the explorer's own under its ID, or another's in the same words.
-    pub fn restates(&self, source: &Source, request: &Request) -> bool {
-        request.open.iter().flatten().any(|open| {
-            let own = self.own_wordings(&source.explorer, open);
-            own.into_iter().chain([open]).any(|known| super::merge::same_defect(known, &source.finding).is_some())
-        })
+    /// Whether a finding only repeats one that stays open. A regression is new, and so is what was just closed.
+    pub fn restates(&self, source: &Source, request: &Request, closures: &[Closure]) -> bool {
+        let is_closed =
+            |open: &Finding| closures.iter().any(|said| said.id == open.id && said.status == ClosureStatus::Closed);
+        let mut staying = request.open.iter().flatten().filter(|open| !is_closed(open));
+        source.finding.caused_by.is_none()
+            && staying.any(|open| {
+                let own = self.own_wordings(&source.explorer, open);
+                own.into_iter().chain([open]).any(|known| super::merge::same_defect(known, &source.finding).is_some())
+            })
     }
 
     /// Gives new candidates the panel's next IDs, and points their causes at the panel's findings.

@@ -4,7 +4,7 @@
 
 pub mod aggregate;
 mod memory;
-mod merge;
+pub mod merge;
 pub mod strategy;
 
 use std::collections::BTreeMap;
@@ -98,11 +98,13 @@ impl<'a> Convener<'a> {
         let explored = all(asks.collect::<Vec<_>>()).await?;
         let heard: Vec<(&Explorer, &Answer)> = panel.explorers.iter().zip(&explored).collect();
 
+        let closures = memory.closures(request, &heard);
         let sources = heard.iter().flat_map(|(explorer, answer)| {
             let findings = answer.reply.as_ref().map_or(&[][..], Reply::findings);
             findings.iter().map(|finding| Source { explorer: explorer.name.clone(), finding: finding.clone() })
         });
-        let mut candidates = merge::merge(sources.filter(|source| !memory.restates(source, request)).collect());
+        let mut candidates =
+            merge::merge(sources.filter(|source| !memory.restates(source, request, &closures)).collect());
         memory.name(&mut candidates, request);
         let mut blocked_because: Vec<String> =
             heard.iter().filter_map(|(explorer, answer)| obstacle(explorer, answer)).collect();
@@ -126,12 +128,12 @@ impl<'a> Convener<'a> {
             .filter(|candidate| candidate.stands())
             .map(|candidate| candidate.finding.clone())
             .collect();
-        let criteria = aggregate::criteria(&explored, findings.iter().any(|finding| finding.blocking));
+        let criteria = aggregate::criteria(&explored);
         let mut review = Review { criteria, ..Review::of(findings) };
         if !blocked_because.is_empty() {
             (review.verdict, review.reason) = (Verdict::Blocked, Some(blocked_because.join("; ")));
         }
-        let closures = memory.closures(request, &heard);
+
         memory.remember(&heard, &candidates);
         locked(&self.memories).insert(ask.agent.clone(), memory);
         locked(&self.aggregates).push(Aggregate {

@@ -4,6 +4,7 @@ use super::Earlier;
 use crate::agent::protocol::{Closure, ClosureStatus, CriterionStatus, Finding};
 use crate::packet::Task;
 use crate::review::account::{Assessed, Checked, CriterionAccount, Intent, Source, Standing, Tracked};
+use crate::review::panel::merge::same_defect;
 use crate::scratch::Ending;
 
 pub struct Blockers<'a> {
@@ -38,10 +39,18 @@ impl<'a> Blockers<'a> {
             repaired.any(|cause| finding.caused_by.as_ref() == Some(&cause.id))
         };
         let mut new: Vec<&Finding> = assessed.findings.iter().collect();
+        let own = self.findings.iter().filter(|tracked| tracked.source == source);
+        let known: Vec<String> = own.map(|tracked| tracked.finding.id.clone()).collect();
         for tracked in self.findings.iter_mut().filter(|tracked| tracked.source == source) {
             let id = tracked.finding.id.clone();
-            let restates =
-                |said: &Finding| said.id == id && (!is_regression(said) || said.text == tracked.finding.text);
+            let restates = |said: &Finding| match is_regression(said) {
+                true => said.id == id && said.text == tracked.finding.text,
+                // A new ID does not make the same defect a late remark.
+                false => {
+                    said.id == id
+                        || (said.blocking && !known.contains(&said.id) && same_defect(said, &tracked.finding).is_some())
+                }
+            };
             let is_restated = new.iter().any(|said| restates(said) && said.blocking);
             new.retain(|said| !restates(said));
             settle(tracked, assessed.closures.iter().filter(|closure| closure.id == id).collect(), is_restated);
@@ -86,14 +95,12 @@ impl<'a> Blockers<'a> {
         }
     }
 
-    /// Makes a blocker of each criterion that an assessor failed with no finding, which would leave the author
+    /// Makes a blocker of each criterion that an assessor failed with no open finding, which would leave the author
     /// nothing to repair. Gives the positions of those that a validator should see.
     pub fn note_failed_criteria(&mut self, task: &Task, assessments: &[Assessed]) -> Vec<usize> {
         let mut claims = Vec::new();
         for assessed in assessments {
-            let was_weighed = |tracked: &Tracked| !matches!(tracked.standing, Standing::Closed | Standing::Advisory);
-            if self.findings.iter().any(|tracked| tracked.source == Source::of(assessed.intent) && was_weighed(tracked))
-            {
+            if self.findings.iter().any(|tracked| tracked.source == Source::of(assessed.intent) && tracked.blocks()) {
                 continue;
             }
             for said in assessed.criteria.iter().filter(|said| said.status == CriterionStatus::Failed) {

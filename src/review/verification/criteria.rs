@@ -28,15 +28,20 @@ pub fn account(task: &Task, assessments: &[Assessed], findings: &[Tracked]) -> V
     task.criteria.iter().map(account).collect()
 }
 
-/// Whether the validator rejected all that the reviewer's `failed` could rest on.
+/// Whether the validator rejected the failure itself. A rejected finding may have been about something else.
 fn is_refuted(criterion: &Criterion, findings: &[Tracked]) -> bool {
-    let is_ground = |tracked: &&Tracked| match tracked.source {
-        Source::CodeReview => true,
-        Source::Criterion => tracked.finding.id == criterion_finding_id(&criterion.id),
-        Source::Qa | Source::Check => false,
-    };
-    let grounds = || findings.iter().filter(is_ground);
-    grounds().any(|tracked| tracked.standing == Standing::Rejected) && !grounds().any(Tracked::blocks)
+    let id = criterion_finding_id(&criterion.id);
+    findings.iter().any(|tracked| {
+        tracked.source == Source::Criterion && tracked.finding.id == id && tracked.standing == Standing::Rejected
+    })
+}
+
+/// Whether a criterion that was failed is now met, which shows a partial fix.
+pub fn meets_more(before: &[CriterionAccount], now: &[CriterionAccount]) -> bool {
+    before
+        .iter()
+        .zip(now)
+        .any(|(before, now)| (before.status, now.status) == (CriterionStatus::Failed, CriterionStatus::Met))
 }
 
 pub fn gaps(criteria: &[CriterionAccount], assessments: &[Assessed]) -> Vec<String> {

@@ -115,7 +115,8 @@ impl Verifier {
         let criteria = criteria::account(&packet.task, &assessments, &blockers.findings);
         blockers.settle_criteria(&criteria);
 
-        let has_progress = blockers.show_progress();
+        let meets_more = earlier.is_some_and(|earlier| criteria::meets_more(&earlier.last.criteria, &criteria));
+        let has_progress = blockers.show_progress() || meets_more;
         let findings = blockers.findings;
         let mut verification =
             Verification { criteria, findings, checks, assessments, ..unverified(packet, Vec::new()) };
