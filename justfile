@@ -43,9 +43,14 @@ test-cluster:
 test-install:
     scripts/test-install.sh
 
-# Kill runs at random moments, and check that each resumes to the same grades
-torture kills="200":
+# Show by simulation how often the statistics err
+simulate:
+    cargo test --release --lib the_full_table -- --ignored --nocapture
+
+# Kill runs at random moments and check that each resumes to the same grades; then fuzz the parsers
+torture kills="200" mutants="20000":
     TORTURE_KILLS={{kills}} cargo test --test cli torture:: -- --nocapture
+    FUZZ_CASES={{mutants}} cargo test --lib -- fuzz:: no_mutant
 
 # Measure the speed targets. PROMPTFOO may name a promptfoo program to measure beside them
 bench *rows:

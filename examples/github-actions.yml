@@ -24,6 +24,6 @@ jobs:
       - name: Run both versions, interleaved
         # Add the variable that your agent's `api_key_env` names, from a secret.
         run: blindrun run --against "$BASE" --out run --yes
-      - name: Compare them
+      - name: Compare them, and fail if the arm `mine` got worse
         if: ${{ !cancelled() }}
-        run: blindrun compare run:pre run:post --format md --redact >> "$GITHUB_STEP_SUMMARY"
+        run: blindrun compare run:mine@before run:mine --format md --redact >> "$GITHUB_STEP_SUMMARY"

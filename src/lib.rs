@@ -19,6 +19,8 @@ mod distributed;
 mod duration;
 mod error;
 mod experiment;
+#[cfg(test)]
+mod fuzz;
 mod gateway;
 mod git;
 mod grade;

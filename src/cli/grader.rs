@@ -30,8 +30,10 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Print, for each line, whether each expected defect is found, missed or undecided
+    #[command(after_help = "Example:\n  blindrun grader match reviews.jsonl")]
     Match(Input),
     /// Measure how well the matcher agrees with the `labels` of each line
+    #[command(after_help = "Example:\n  blindrun grader calibrate labelled.jsonl --fit graders/mine.yaml")]
     Calibrate {
         #[command(flatten)]
         input: Input,

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 
 use super::output::note;
 use crate::error::{Error, Problem};
+use crate::stage::{cannot_start, runtime};
 
 #[derive(clap::Args, Clone)]
 pub struct CallFlags {
@@ -51,15 +52,9 @@ pub fn usd(text: &str) -> Result<f64, String> {
 
 /// Runs `work` until it ends or the user interrupts it, which drops it and so ends its child processes.
 pub fn until_interrupted<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let unavailable = |error| {
-        Error::Internal(Problem::new(
-            format!("cannot start: {error}"),
-            "check the system's limits on files and threads",
-        ))
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
+    let runtime = runtime()?;
     let result = runtime.block_on(async {
-        let interrupt = interrupt().map_err(unavailable)?;
+        let interrupt = interrupt().map_err(cannot_start)?;
         tokio::pin!(interrupt);
         let result = tokio::select! {
             biased;

@@ -1,5 +1,6 @@
 //! Sets of grades, and rulings. Their shapes belong to the modules that make them.
 
+use rayon::prelude::*;
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -49,18 +50,20 @@ impl Store {
     }
 
     /// The grades of a set in the order in which they were added, with few in memory at a time.
-    pub fn grades<G: DeserializeOwned>(&self, set: i64) -> impl Iterator<Item = Result<G, Problem>> {
-        let query = "SELECT id, grade FROM grades WHERE grade_set = ? AND id > ? ORDER BY id LIMIT 64";
+    pub fn grades<G: DeserializeOwned + Send>(&self, set: i64) -> impl Iterator<Item = Result<G, Problem>> {
+        let query = "SELECT id, grade FROM grades WHERE grade_set = ? AND id > ? ORDER BY id LIMIT 128";
         let mut after = Some(0);
         let next_page = move || {
             let from = after.take()?;
             let read = |sql: &mut Connection| {
-                sql.prepare_cached(query)?.query_map([set, from], |row| Ok((row.get(0)?, json(row, 1)?)))?.collect()
+                sql.prepare_cached(query)?.query_map([set, from], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
             };
-            Some(match self.with::<Vec<(i64, G)>>(read) {
+            Some(match self.with::<Vec<(i64, String)>>(read) {
                 Ok(page) => {
                     after = page.last().map(|(id, _)| *id);
-                    page.into_iter().map(|(_, grade)| Ok(grade)).collect()
+                    page.par_iter()
+                        .map(|(_, grade)| serde_json::from_str(grade).map_err(|error| self.damaged(error)))
+                        .collect()
                 }
                 Err(problem) => vec![Err(problem)],
             })

@@ -126,10 +126,6 @@ impl Store {
         Err(Problem::new(cause, remedy).in_file(&self.path))
     }
 
-    pub fn is_writable(&self) -> bool {
-        self.lock.is_some()
-    }
-
     pub fn manifest<T: DeserializeOwned>(&self) -> Result<T, Problem> {
         self.with(|sql| sql.query_row("SELECT json FROM manifest", [], |row| json(row, 0)))
     }

@@ -22,8 +22,11 @@ fn differing(comparison: &Value) -> Vec<&str> {
     comparison["differences"].as_array().unwrap().iter().map(|row| row["dimension"].as_str().unwrap()).collect()
 }
 
-/// Recorded arms `pre` and `post`. Each recording is a case, a snapshot, a finding if any, and how often it was made.
-fn recorded(project: &Project, arms: [&[(&str, &str, &[&str], usize)]; 2]) {
+/// A case, a snapshot, a finding if any, and how often it was made.
+type Recording<'a> = (&'a str, &'a str, &'a [&'a str], usize);
+
+/// Recorded arms `pre` and `post`.
+fn recorded(project: &Project, arms: [&[Recording<'_>]; 2]) {
     for (name, recordings) in ["old", "new"].into_iter().zip(arms) {
         let lines = recordings.iter().map(|(case, snapshot, texts, times)| {
             let mut line = review(texts);
@@ -86,7 +89,7 @@ fn crashes_are_not_misses_and_so_make_nothing_better_or_worse() {
         &comparison,
         json!({"first": {"unanswered": 12}, "moved": [], "metrics": {"cost_per_attempt": {"difference": null}}}),
     );
-    assert_eq!(comparison["found_by_one"][0]["undecided"], 6);
+    assert_eq!(comparison["found_by_one"], json!([]));
 }
 
 #[test]

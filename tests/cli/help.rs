@@ -45,6 +45,7 @@ fn the_schemas_accept_real_files_and_refuse_a_misspelt_one() {
     let call = project.calls("run").pop().unwrap();
     project.write("report.json", &report.to_string()).write("request.json", &call["request"].to_string());
     project.write("reply.json", call["stdout"].as_str().unwrap()).write("wrong.yaml", "format: 1\nrepeets: 2\n");
+    project.write("wrong.json", r#"{"verdict": "clean", "findings": [{"id": "1"}]}"#);
     project.write("comparison.json", &project.blindrun("compare run run --json").exits(0).stdout);
     project.blindrun("schema --out schemas").exits(0);
 
@@ -61,7 +62,7 @@ fn the_schemas_accept_real_files_and_refuse_a_misspelt_one() {
         ("key", of_cases("key.yaml"), 0),
         ("task", of_cases("task.yaml"), 0),
         ("protocol", vec![project.path("request.json"), project.path("reply.json")], 0),
-        ("protocol", vec![project.path("wrong.yaml")], 1),
+        ("protocol", vec![project.path("wrong.json")], 1),
         ("report", vec![project.path("report.json")], 0),
         ("comparison", vec![project.path("comparison.json")], 0),
     ];

@@ -6,7 +6,9 @@ const REQUIREMENT: &str = "A returned order pays back its price less one shippin
 
 fn suite() -> Project {
     let project = Project::empty();
-    let write = |path: &str, value: Value| drop(project.write(&format!("src/{path}"), &format!("{value:#}")));
+    let write = |path: &str, value: Value| {
+        project.write(&format!("src/{path}"), &format!("{value:#}"));
+    };
     write("corpus.json", json!({"corpus_version": "1.0", "cases": ["refund.v1", "no.diff"]}));
     let diff =
         "--- a/refund.py\n+++ b/refund.py\n@@ -9,9 +9,9 @@\n+    return total - fee - fee  # pay back what is left\n";

@@ -207,11 +207,3 @@ fn an_alternative_against_an_arm_does_not_let_that_arm_off_the_others() {
         .experiment(&agents, &format!("arms: {{pre: {{reviewer: c}}, post: {{reviewer: r}}}}\ngates: [{gate}]"))
         .run(3);
 }
-
-#[test]
-fn a_crash_is_not_listed_as_a_defect_that_only_the_other_arm_found() {
-    let project = Project::new();
-    let agents = [&*project.scripted("r", &[("review", review(&[HIT]))]), &*project.agent("broken", "exit 1")];
-    project.experiment(&agents, "arms: {pre: {reviewer: r}, post: {reviewer: broken}}").run(4);
-    assert_eq!(project.blindrun("compare run:pre run:post --json").json()["found_by_one"], json!([]));
-}

@@ -329,6 +329,42 @@ data: {"type": "response.completed", "response": {"output": [{"type": "message",
         assert!(recorded.contains("[key]") && !recorded.contains("secret"), "{recorded}");
     }
 
+    #[test]
+    fn no_mutant_of_a_stream_is_recorded_as_anything_but_itself() {
+        let streams = [
+            (
+                Api::Chat,
+                vec![
+                    r#"{"choices": [{"index": 0, "delta": {"content": "a", "tool_calls": [{"index": 0, "id": "t", "function": {"name": "read", "arguments": "{}"}}]}, "finish_reason": "stop"}]}"#,
+                    r#"{"usage": {"prompt_tokens": 9, "completion_tokens": 2, "prompt_tokens_details": {"cached_tokens": 4}}}"#,
+                ],
+            ),
+            (
+                Api::Responses,
+                vec![
+                    r#"{"type": "response.output_item.done", "item": {"type": "message", "content": [{"type": "output_text", "text": "a"}]}}"#,
+                    r#"{"type": "response.completed", "response": {"usage": {"input_tokens": 9, "output_tokens": 2, "input_tokens_details": {"cached_tokens": 4}}}}"#,
+                ],
+            ),
+            (
+                Api::Anthropic,
+                vec![
+                    r#"{"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 9, "cache_read_input_tokens": 4}}}"#,
+                    r#"{"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "id": "t", "name": "read"}}"#,
+                    r#"{"type": "content_block_delta", "index": 0, "delta": {"type": "input_json_delta", "partial_json": "{}"}}"#,
+                    r#"{"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 2}}"#,
+                    r#"{"type": "message_stop"}"#,
+                ],
+            ),
+        ];
+        for (api, events) in streams {
+            let sample: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+            for body in crate::fuzz::mutants(&sample).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()) {
+                assert_eq!(api.read(&body, str::to_owned).1, body);
+            }
+        }
+    }
+
     fn any_event() -> impl Strategy<Value = Value> {
         let leaf = prop_oneof![NAMES.prop_map(Value::from), any::<u64>().prop_map(Value::from), Just(Value::from(0))];
         let value = leaf.prop_recursive(4, 24, 4, |inner| {
