@@ -68,7 +68,8 @@ def medians(*tries: Callable[[], Cost]) -> list[Cost]:
 
 def row(work: str, ratio: float, target: float, detail: str, at_least: bool = False) -> None:
     is_met = ratio >= target if at_least else ratio <= target
-    print(f"| {work} | {detail} | {ratio:.2f} | {'≥' if at_least else '≤'} {target:.3g} | {'met' if is_met else 'MISSED'} |", flush=True)
+    wanted = f"{'≥' if at_least else '≤'} {target:.3g}"
+    print(f"| {work} | {detail} | {ratio:.2f} | {wanted} | {'met' if is_met else 'MISSED'} |", flush=True)
 
 
 class Project:
@@ -99,19 +100,40 @@ class Project:
 
 
 def unisolated(project: Project) -> None:
-    ours, floor = medians(lambda: project.run(ATTEMPTS, "isolation: none"), lambda: project.xargs(["sh", "agent/review.sh"]))
-    row("`none`, CPU against `xargs`", ours.cpu / floor.cpu, 2, f"{ours.cpu:.2f} s and {ours.mib:.0f} MiB, against {floor.cpu:.2f} s")
+    ours, floor = medians(
+        lambda: project.run(ATTEMPTS, "isolation: none"), lambda: project.xargs(["sh", "agent/review.sh"])
+    )
+    row(
+        "`none`, CPU against `xargs`",
+        ours.cpu / floor.cpu,
+        2,
+        f"{ours.cpu:.2f} s and {ours.mib:.0f} MiB, against {floor.cpu:.2f} s",
+    )
     promptfoo = os.environ.get("PROMPTFOO")
     if not promptfoo:
         print("| `none`, CPU against promptfoo | not measured: PROMPTFOO is not set | | | |")
         return
     tests = [{"vars": {"n": n}, "assert": [{"type": "contains", "value": "fee"}]} for n in range(ATTEMPTS)]
-    project.write("promptfoo.json", json.dumps({"prompts": ["{{n}}"], "providers": ["exec: sh agent/review.sh"], "tests": tests}))
+    project.write(
+        "promptfoo.json", json.dumps({"prompts": ["{{n}}"], "providers": ["exec: sh agent/review.sh"], "tests": tests})
+    )
     quiet = [f"PROMPTFOO_DISABLE_{what}=1" for what in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")]
-    offline = ["unshare", "--map-current-user", "--net", "env", *quiet, f"PROMPTFOO_CONFIG_DIR={project.folder}/promptfoo"]
+    offline = [
+        "unshare",
+        "--map-current-user",
+        "--net",
+        "env",
+        *quiet,
+        f"PROMPTFOO_CONFIG_DIR={project.folder}/promptfoo",
+    ]
     flags = ["-c", "promptfoo.json", "-j", str(JOBS), "--no-cache", "--no-table", "--no-progress-bar"]
     theirs = measure([*offline, promptfoo, "eval", *flags], project.folder)
-    row("`none`, CPU against promptfoo", ours.cpu / theirs.cpu, 1 / 6, f"{ours.cpu:.2f} s, against {theirs.cpu:.1f} s and {theirs.mib:.0f} MiB")
+    row(
+        "`none`, CPU against promptfoo",
+        ours.cpu / theirs.cpu,
+        1 / 6,
+        f"{ours.cpu:.2f} s, against {theirs.cpu:.1f} s and {theirs.mib:.0f} MiB",
+    )
 
 
 def bubblewrap_command(project: Project) -> list[str]:
@@ -129,18 +151,24 @@ def bubblewrap_command(project: Project) -> list[str]:
 def namespaces(project: Project) -> None:
     command = bubblewrap_command(project)
     ours, floor = medians(lambda: project.run(ATTEMPTS, "isolation: namespaces"), lambda: project.xargs(command))
-    row("`namespaces`, CPU against `xargs` with bubblewrap", ours.cpu / floor.cpu, 1.25, f"{ours.cpu:.2f} s, against {floor.cpu:.2f} s")
+    row(
+        "`namespaces`, CPU against `xargs` with bubblewrap",
+        ours.cpu / floor.cpu,
+        1.25,
+        f"{ours.cpu:.2f} s, against {floor.cpu:.2f} s",
+    )
 
 
 async def answer_slowly(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     choice = {"message": {"role": "assistant", "content": REPLY}, "finish_reason": "stop"}
     body = json.dumps({"model": "mock", "choices": [choice], "usage": {"prompt_tokens": 900, "completion_tokens": 40}})
+    response = f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}"
     try:
         while True:
             head = (await reader.readuntil(b"\r\n\r\n")).lower()
             await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
             await asyncio.sleep(1)
-            writer.write(f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+            writer.write(response.encode())
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 
@@ -153,7 +181,12 @@ def api(project: Project) -> None:
     agent = f'{{kind: openai-chat, model: mock, base_url: "http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"}}'
     cost = project.run(calls, "budget_usd: 1000\nprices: {mock: {input: 1, output: 5}}", agent, at_once)
     ideal = calls / at_once
-    row("2,000 API calls of 1 s, 200 at a time", cost.wall / ideal, 1.1, f"{cost.wall:.2f} s, against an ideal {ideal:.0f} s")
+    row(
+        "2,000 API calls of 1 s, 200 at a time",
+        cost.wall / ideal,
+        1.1,
+        f"{cost.wall:.2f} s, against an ideal {ideal:.0f} s",
+    )
 
 
 def large_packet(small: Project) -> None:
@@ -176,15 +209,28 @@ def scale(project: Project) -> None:
 
     tenth, whole = costs(10_000), costs(100_000)
     for name, cost in whole.items():
-        row(f"`{name}`, 100,000 attempts against 10,000", cost.wall / tenth[name].wall, 11, f"{cost.wall:.2f} s, against {tenth[name].wall:.2f} s")
+        row(
+            f"`{name}`, 100,000 attempts against 10,000",
+            cost.wall / tenth[name].wall,
+            11,
+            f"{cost.wall:.2f} s, against {tenth[name].wall:.2f} s",
+        )
     peaks = ", ".join(f"{name} {cost.mib:.0f}" for name, cost in whole.items())
     row("Peak MiB at 100,000 attempts", max(cost.mib for cost in whole.values()), 150, peaks)
 
 
 def cores(project: Project) -> None:
     project.run(20_000, "isolation: none")
-    one, two = medians(lambda: project.call("regrade", "run", cores="0"), lambda: project.call("regrade", "run", cores="0,1"))
-    row("`regrade` of 20,000, two cores against one", one.wall / two.wall, 1.6, f"{two.wall:.2f} s, against {one.wall:.2f} s", at_least=True)
+    one, two = medians(
+        lambda: project.call("regrade", "run", cores="0"), lambda: project.call("regrade", "run", cores="0,1")
+    )
+    row(
+        "`regrade` of 20,000, two cores against one",
+        one.wall / two.wall,
+        1.6,
+        f"{two.wall:.2f} s, against {one.wall:.2f} s",
+        at_least=True,
+    )
 
 
 def main(blindrun: str, *wanted: str) -> None:

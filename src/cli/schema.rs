@@ -54,13 +54,13 @@ enum Name {
 #[schemars(untagged)]
 #[expect(dead_code, reason = "only its schema is used")]
 enum Protocol {
-    Request(Request),
+    Request(Box<Request>),
     Reply {
         /// The request's, if it is given at all.
         candidate: Option<String>,
         usage: Option<ReportedUsage>,
         #[schemars(flatten)]
-        answer: Answer,
+        answer: Box<Answer>,
     },
 }
 

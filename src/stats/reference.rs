@@ -4,6 +4,9 @@ use serde::Deserialize;
 
 use super::*;
 
+/// The count, share and level, and then the two ranks.
+type QuantileRow = (usize, f64, f64, Option<usize>, Option<usize>);
+
 #[derive(Deserialize)]
 struct Table {
     /// Successes, trials, level, and the two limits.
@@ -11,7 +14,7 @@ struct Table {
     /// Successes and trials of the first and of the second, level, and the lower limit of second minus first.
     differences: Vec<(f64, f64, f64, f64, f64, f64)>,
     /// Count, quantile, level, and the positions of the two limits.
-    quantiles: Vec<(usize, f64, f64, Option<usize>, Option<usize>)>,
+    quantiles: Vec<QuantileRow>,
     sign_flips: Vec<(Vec<f64>, f64)>,
 }
 

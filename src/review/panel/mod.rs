@@ -15,7 +15,7 @@ use futures::future::BoxFuture;
 use super::caller::{Answer, Ask, Caller, Halt, all};
 use super::validation::{Validated, validate_claim};
 use crate::agent::call::{Context, Failure, FailureKind, Usage};
-use crate::agent::protocol::{Assessment, Finding, PROTOCOL, Request, Review, Role, ValidationOutcome, Verdict};
+use crate::agent::protocol::{Assessment, Finding, PROTOCOL, Review, Role, ValidationOutcome, Verdict};
 use crate::agent::reply::Reply;
 use crate::agent::spec::{AgentKind, Definition};
 use crate::digest::Digest;

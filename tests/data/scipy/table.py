@@ -54,14 +54,8 @@ draw = random.Random(1)
 flips = [[1.0] * 6, [0.0] * 3, [0.2, -0.2], [0.1] * 9 + [-1.0]]
 flips += [[draw.randint(-30, 60) / 60 for _ in range(n)] for n in (2, 5, 9, 12, 15)]
 table = {
-    "rates": [
-        [*rate, level, lower(*rate, level), upper(*rate, level)]
-        for rate in RATES
-        for level in LEVELS
-    ],
-    "differences": [
-        [*pair, level, difference(*pair, level)] for pair in PAIRS for level in LEVELS
-    ],
+    "rates": [[*rate, level, lower(*rate, level), upper(*rate, level)] for rate in RATES for level in LEVELS],
+    "differences": [[*pair, level, difference(*pair, level)] for pair in PAIRS for level in LEVELS],
     "quantiles": [
         [count, share, level, *ranks(count, share, level)]
         for count in (5, 10, 58, 59, 200, 10000)
