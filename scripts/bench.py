@@ -18,6 +18,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ATTEMPTS, JOBS, TRIES = 1000, 8, 3
@@ -143,6 +144,10 @@ def bubblewrap_command(project: Project) -> list[str]:
     call = subprocess.check_output([project.blindrun, "report", "run", "--format", "jsonl"], cwd=project.folder)
     words: list[str] = json.loads(call)["stderr"].split("\0")[:-1]
     for at, word in enumerate(words):
+        if word == "--json-status-fd":
+            words[at + 1] = "1"
+        if word == "/etc" and words[at - 2] == "--ro-bind":
+            words[at - 1] = "/etc"
         if word in ("/job/work", "/job/agent") and words[at - 2] == "--ro-bind":
             words[at - 1] = str(project.folder / ("agent" if word == "/job/agent" else "corpus/refund/snapshots/a"))
     return words
@@ -217,24 +222,14 @@ def scale(project: Project) -> None:
         )
     peaks = ", ".join(f"{name} {cost.mib:.0f}" for name, cost in whole.items())
     row("Peak MiB at 100,000 attempts", max(cost.mib for cost in whole.values()), 150, peaks)
-
-
-def cores(project: Project) -> None:
-    project.run(20_000, "isolation: none")
-    one, two = medians(
-        lambda: project.call("regrade", "run", cores="0"), lambda: project.call("regrade", "run", cores="0,1")
-    )
-    row(
-        "`regrade` of 20,000, two cores against one",
-        one.wall / two.wall,
-        1.6,
-        f"{two.wall:.2f} s, against {one.wall:.2f} s",
-        at_least=True,
-    )
+    for attempts in (10_000, 100_000):
+        one, two = medians(*(partial(project.call, "regrade", f"run{attempts}", cores=cores) for cores in ("0", "0,1")))
+        detail = f"{two.wall:.2f} s, against {one.wall:.2f} s"
+        row(f"`regrade` of {attempts:,}, two cores against one", one.wall / two.wall, 1.6, detail, at_least=True)
 
 
 def main(blindrun: str, *wanted: str) -> None:
-    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores)}
+    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale)}
     if unknown := set(wanted) - set(rows):
         sys.exit(f"there is no row {', '.join(unknown)}; choose from {', '.join(rows)}")
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:

@@ -219,8 +219,8 @@ impl Table<'_> {
         if self.arms.iter().any(|arm| has_tokens(arm.cost)) {
             self.words("tokens in / out", |arm| figures::tokens(&arm.cost));
         }
-        if self.arms.iter().any(|arm| arm.waited > 0.0) {
-            self.words("waited on rate limits", |arm| figures::seconds(arm.waited));
+        if self.arms.iter().any(|arm| arm.waited >= 0.1) {
+            self.words("waited on limits", |arm| figures::seconds(arm.waited));
         }
     }
 

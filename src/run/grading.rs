@@ -80,12 +80,19 @@ impl Run {
         mut take: impl FnMut(Vec<T>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         let (player, mut units) = (Player::new(self, standard), self.schedule.units());
+        let mut ready = Vec::new();
         loop {
             let batch: Vec<Unit> = units.by_ref().take(UNITS_AT_ONCE).collect();
             if batch.is_empty() {
-                return Ok(());
+                return take(ready);
             }
-            take(batch.into_par_iter().map(|unit| player.grade(unit).map(&digest)).collect::<Result<_, _>>()?)?;
+            // One batch is taken while the next is graded.
+            let mut graded = Ok(Vec::new());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| graded = batch.into_par_iter().map(|unit| player.grade(unit).map(&digest)).collect());
+                take(ready)
+            })?;
+            ready = graded?;
         }
     }
 
@@ -131,9 +138,9 @@ impl Run {
     }
 
     /// Visits the grades as they stand, in order: the stored ones if they are current, and otherwise fresh ones.
-    pub fn each_grade(&self, mut visit: impl FnMut(Graded)) -> Result<(), Problem> {
+    pub fn each_grade(&self, visit: impl FnMut(Graded)) -> Result<(), Problem> {
         match self.current_grade_set()? {
-            Some((set, _)) => self.store.grades(set).try_for_each(|graded| graded.map(&mut visit)),
+            Some((set, _)) => self.store.each_grade(set, visit),
             None => self.each_grade_under(&self.standard()?, visit),
         }
     }

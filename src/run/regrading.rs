@@ -94,9 +94,8 @@ impl Run {
             return Ok(Vec::new());
         };
         let mut changes = Vec::new();
-        for (before, after) in self.store.grades::<Graded>(*before).zip(self.store.grades::<Graded>(*after)) {
-            changes.extend(change::between(&before?, &after?));
-        }
+        let note = |before: Graded, after: Graded| changes.extend(change::between(&before, &after));
+        self.store.each_difference([*before, *after], note)?;
         Ok(changes)
     }
 }

@@ -125,19 +125,18 @@ impl Store {
 
     /// Every call of a unit, oldest first. Those in flight come last, as they would stand if lost, with ID 0.
     pub fn calls_of(&self, unit: &str) -> Result<Vec<StoredCall>, Problem> {
-        let queries = [
-            "SELECT id, unit, step, record FROM calls WHERE unit = ? ORDER BY id",
-            "SELECT 0, unit, step, record FROM flights WHERE unit = ? ORDER BY id",
-        ];
-        self.with(|sql| {
-            let mut calls = Vec::new();
-            for query in queries {
-                for call in sql.prepare_cached(query)?.query_map([unit], stored_call)? {
-                    calls.push(call?);
-                }
-            }
-            Ok(calls)
-        })
+        let query = "SELECT id, step, record, 0 FROM calls WHERE unit = ?1 \
+                     UNION ALL SELECT id, step, record, 1 FROM flights WHERE unit = ?1";
+        let columns = |row: &rusqlite::Row<'_>| Ok((row.get(3)?, row.get(0)?, row.get(1)?, row.get(2)?));
+        let mut rows: Vec<(bool, i64, String, String)> =
+            self.with(|sql| sql.prepare_cached(query)?.query_map([unit], columns)?.collect())?;
+        rows.sort_unstable();
+        // Parsed once the connection is free again, since every grading thread comes through here.
+        let call = |(is_in_flight, id, step, record): (bool, i64, String, String)| {
+            let record = serde_json::from_str(&record).map_err(|error| self.damaged(error))?;
+            Ok(StoredCall { id: if is_in_flight { 0 } else { id }, unit: unit.to_owned(), step, record })
+        };
+        rows.into_iter().map(call).collect()
     }
 
     /// Visits every ended call, oldest first, with few in memory at a time.

@@ -1,6 +1,5 @@
 //! Sets of grades, and rulings. Their shapes belong to the modules that make them.
 
-use rayon::prelude::*;
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -49,26 +48,48 @@ impl Store {
         self.with(|sql| sql.prepare(query)?.query_map([], |row| Ok((row.get(0)?, json(row, 1)?)))?.collect())
     }
 
-    /// The grades of a set in the order in which they were added, with few in memory at a time.
-    pub fn grades<G: DeserializeOwned + Send>(&self, set: i64) -> impl Iterator<Item = Result<G, Problem>> {
-        let query = "SELECT id, grade FROM grades WHERE grade_set = ? AND id > ? ORDER BY id LIMIT 128";
+    /// The JSON of a set's grades in the order in which they were added, with few in memory at a time.
+    fn pages(&self, set: i64) -> impl Iterator<Item = Result<Vec<String>, Problem>> {
+        let query = "SELECT id, grade FROM grades WHERE grade_set = ? AND id > ? ORDER BY id LIMIT 64";
         let mut after = Some(0);
-        let next_page = move || {
+        std::iter::from_fn(move || {
             let from = after.take()?;
             let read = |sql: &mut Connection| {
                 sql.prepare_cached(query)?.query_map([set, from], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
             };
-            Some(match self.with::<Vec<(i64, String)>>(read) {
-                Ok(page) => {
-                    after = page.last().map(|(id, _)| *id);
-                    page.par_iter()
-                        .map(|(_, grade)| serde_json::from_str(grade).map_err(|error| self.damaged(error)))
-                        .collect()
-                }
-                Err(problem) => vec![Err(problem)],
-            })
-        };
-        std::iter::from_fn(next_page).flatten()
+            Some(self.with::<Vec<(i64, String)>>(read).map(|page| {
+                after = page.last().map(|(id, _)| *id);
+                page.into_iter().map(|(_, grade)| grade).collect()
+            }))
+        })
+    }
+
+    fn parsed<G: DeserializeOwned>(&self, grade: &str) -> Result<G, Problem> {
+        serde_json::from_str(grade).map_err(|error| self.damaged(error))
+    }
+
+    /// Visits a set's grades in order, while another thread reads ahead.
+    pub fn each_grade<G: DeserializeOwned + Send>(&self, set: i64, mut visit: impl FnMut(G)) -> Result<(), Problem> {
+        let (sender, pages) = std::sync::mpsc::sync_channel::<Result<Vec<G>, Problem>>(1);
+        std::thread::scope(|scope| {
+            let parse = |page: Result<Vec<String>, Problem>| page?.iter().map(|grade| self.parsed(grade)).collect();
+            scope.spawn(move || self.pages(set).map(parse).try_for_each(|page| sender.send(page)).is_ok());
+            pages.into_iter().try_for_each(|page| page.map(|grades| grades.into_iter().for_each(&mut visit)))
+        })
+    }
+
+    /// Visits each pair of grades, one from each set, that differ. Most do not, and are never parsed.
+    pub fn each_difference<G: DeserializeOwned>(
+        &self,
+        sets: [i64; 2],
+        mut visit: impl FnMut(G, G),
+    ) -> Result<(), Problem> {
+        for (before, after) in self.pages(sets[0]).zip(self.pages(sets[1])) {
+            for (before, after) in before?.iter().zip(&after?).filter(|(before, after)| before != after) {
+                visit(self.parsed(before)?, self.parsed(after)?);
+            }
+        }
+        Ok(())
     }
 
     /// Adds all of these rulings, each with its case, or none.

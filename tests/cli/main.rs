@@ -2,6 +2,7 @@
 
 mod support;
 
+mod baseline;
 mod budget;
 mod cases;
 mod compare;

@@ -269,3 +269,31 @@ fn a_panel_does_not_hide_a_finding_that_its_explorers_close_and_raise_again() {
 fn a_true_finding_that_a_panel_rejects_in_a_sequence_is_recorded() {
     assert_holds(&sequences(Value::Null, "rejected"), json!({"missed": 1, "rejected_true_findings": 1}));
 }
+
+#[test]
+fn the_example_of_one_pass_against_a_panel_ends_in_a_preregistered_escalation_verdict() {
+    let provider = Provider::start(|seen| {
+        let prompt = seen.prompt();
+        Turn::json(match seen.role() {
+            "validate" => validation("confirmed"),
+            _ if prompt.contains("dataflow:") && prompt.contains("fee - fee") => review(&[HIT]),
+            _ => review(&[]),
+        })
+    });
+    let example = std::fs::read_to_string(shipped("examples/panel.yaml")).unwrap();
+    let example = example
+        .replace("http://127.0.0.1:8080/v1", &provider.base_url(Api::Chat))
+        .replace("budget_usd: 0", "budget_usd: 9");
+    let project = Project::new();
+    project.write("examples/panel.yaml", &example.replace("{input: 0, output: 0}", "{input: 1, output: 1}"));
+    project.blindrun("freeze examples/panel.yaml").exits(0);
+    let report = project.blindrun("run examples/panel.yaml --out run --yes --json").json();
+    assert_holds(&report, json!({"preregistered": true, "escalation": {"verdict": "justified"}}));
+    assert_eq!(report["arms"]["panel"]["panel"]["explorers"]["dataflow"]["unique_defects"], 5);
+    let text = project.blindrun("report run").stdout;
+    for shown in
+        ["justified", "finding_stability", "dataflow", "false_positive_rate", "latency_p50", "cost_per_attempt"]
+    {
+        assert!(text.to_lowercase().contains(shown), "no `{shown}` in:\n{text}");
+    }
+}
