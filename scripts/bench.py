@@ -145,7 +145,7 @@ def bubblewrap_command(project: Project) -> list[str]:
     words: list[str] = json.loads(call)["stderr"].split("\0")[:-1]
     for at, word in enumerate(words):
         if word == "--json-status-fd":
-            words[at + 1] = "1"
+            words[at + 1] = "2"
         if word == "/etc" and words[at - 2] == "--ro-bind":
             words[at - 1] = "/etc"
         if word in ("/job/work", "/job/agent") and words[at - 2] == "--ro-bind":
