@@ -222,14 +222,30 @@ def scale(project: Project) -> None:
         )
     peaks = ", ".join(f"{name} {cost.mib:.0f}" for name, cost in whole.items())
     row("Peak MiB at 100,000 attempts", max(cost.mib for cost in whole.values()), 150, peaks)
-    for attempts in (10_000, 100_000):
-        one, two = medians(*(partial(project.call, "regrade", f"run{attempts}", cores=cores) for cores in ("0", "0,1")))
-        detail = f"{two.wall:.2f} s, against {one.wall:.2f} s"
-        row(f"`regrade` of {attempts:,}, two cores against one", one.wall / two.wall, 1.6, detail, at_least=True)
+
+
+def cores(project: Project) -> None:
+    """Beside it stands what two processes that share nothing gain, which is all that this machine's cores allow."""
+    project.run(20_000, "isolation: none")
+    shutil.copytree(project.folder / "run", project.folder / "copy")
+    both = 'taskset -c 0 "$0" regrade run & taskset -c 1 "$0" regrade copy; wait $!'
+    one, two, apart = medians(
+        partial(project.call, "regrade", "run", cores="0"),
+        partial(project.call, "regrade", "run", cores="0,1"),
+        partial(measure, ["sh", "-c", both, project.blindrun], project.folder),
+    )
+    detail = f"{two.wall:.2f} s, against {one.wall:.2f} s; separate processes gain {2 * one.wall / apart.wall:.2f}"
+    row("`regrade` of 20,000, two cores against one", one.wall / two.wall, 1.6, detail, at_least=True)
+
+
+def large_replies(project: Project) -> None:
+    project.write("agent/review.sh", f"echo \"$$ {'thinking ' * 22_000}\"; echo '{REPLY}'\n")
+    many, few = project.run(5000, "isolation: none"), project.run(500, "isolation: none")
+    row("Peak MiB with 5,000 replies of 200 KB", many.mib, 150, f"{few.mib:.0f} with 500")
 
 
 def main(blindrun: str, *wanted: str) -> None:
-    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale)}
+    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores, large_replies)}
     if unknown := set(wanted) - set(rows):
         sys.exit(f"there is no row {', '.join(unknown)}; choose from {', '.join(rows)}")
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:

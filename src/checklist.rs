@@ -69,7 +69,7 @@ fn from_yaml(document: &Document) -> Result<Task, Vec<Problem>> {
 /// The criteria are the items with a box, ticked or not, or every item if none has one. The rest is kept as notes.
 fn from_markdown(text: &str) -> Task {
     static ITEM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[\s>]*(?:(?:[-*+•]|\d+[.)])?\s*(\[\s*[xX✓~-]?\s*\]|[☐☑☒])|(?:[-*+•]|\d+[.)])\s)(.*)$")
+        Regex::new(r"^(?:[\s>\p{Cf}]|\x1b\[[\d;]*m)*(?:(?:[-*+•]|\d+[.)])?\s*(\[\s*[xX✓~-]?\s*\]|[☐☑☒])|(?:[-*+•]|\d+[.)])\s)(.*)$")
             .expect("a fixed pattern")
     });
     let mut is_fenced = false;
@@ -123,8 +123,8 @@ mod tests {
 
     #[test]
     fn a_box_that_is_typed_or_pasted_loosely_is_not_passed_over() {
-        let text = "- [ ] a\n-\u{a0}[\u{a0}]\u{a0}b\n-[]c\n[X] d\n> ☐ e";
-        assert_eq!(criteria(text), ["C1=a", "C2=b", "C3=c", "C4=d", "C5=e"]);
+        let text = "- [ ] a\n-\u{a0}[\u{a0}]\u{a0}b\n-[]c\n[X] d\n> ☐ e\n\u{1b}[32m\u{200b}- [ ] f";
+        assert_eq!(criteria(text), ["C1=a", "C2=b", "C3=c", "C4=d", "C5=e", "C6=f"]);
     }
 
     #[test]
