@@ -43,17 +43,24 @@ struct Common {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(after_help = "Example:\n  blindrun case suggest --repo ../shop")]
     Suggest(suggest::Arguments),
     FromFix(Box<from_fix::Arguments>),
     /// Write a small working case, to be rewritten as your own
+    #[command(after_help = "Example:\n  blindrun case new double-fee")]
     New {
+        /// The new case's name
         name: String,
     },
     /// List the cases of a corpus
+    #[command(after_help = "Example:\n  blindrun case list --json")]
     List,
+    #[command(after_help = "Example:\n  blindrun case show double-fee --snapshot a")]
     Show(show::Arguments),
     /// Say that you have read a drafted key and that it is right, so that runs on it can be baselines
+    #[command(after_help = "Example:\n  blindrun case confirm double-fee")]
     Confirm {
+        /// The case
         name: String,
     },
 }
