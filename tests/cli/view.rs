@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
 use crate::reports::HOSTILE;
+use crate::support::browser::Browser;
 use crate::support::*;
 
 /// A `blindrun view run`, which ends with the test.
@@ -155,38 +156,23 @@ fn a_port_in_use_and_a_folder_without_a_run_are_refused() {
     project.blindrun("view corpus").rejects(&["there is no run here"]);
 }
 
-fn has_browser() -> bool {
-    let has_modules = || shipped("node_modules/playwright-core").is_dir() || skip("`npm ci` has not been run");
-    needs("node") && needs("chromium") && has_modules()
-}
-
-/// Plays a scenario of `tests/browser/page.js`.
-fn browse(project: &Project, scenario: &str, url: &str) {
-    let mut node = Command::new("node");
-    node.arg(shipped("tests/browser/page.js")).args([scenario, url]).current_dir(project.path(""));
-    Outcome::of(&mut node).exits(0);
-}
-
 #[test]
 fn in_a_browser_one_key_turns_an_inconclusive_gate_into_a_pass() {
-    if !has_browser() {
-        return;
+    for browser in Browser::both() {
+        let project = undecided_by(HOSTILE);
+        project.blindrun("compare run").exits(0);
+        browser.plays(&project, "page.js", "ruling", &[&Viewer::start(&project).url]);
+        let report = stored_report(&project);
+        let decisions: Vec<_> =
+            report["rulings"].as_array().unwrap().iter().map(|made| &made["ruling"]["decision"]).collect();
+        assert_eq!(json!(decisions), json!(["false", "withdrawn", "tolerated"]));
+        assert_eq!(report["verdict"], "pass");
     }
-    let project = undecided_by(HOSTILE);
-    project.blindrun("compare run").exits(0);
-    browse(&project, "ruling", &Viewer::start(&project).url);
-    let report = stored_report(&project);
-    let decisions: Vec<_> =
-        report["rulings"].as_array().unwrap().iter().map(|made| &made["ruling"]["decision"]).collect();
-    assert_eq!(json!(decisions), json!(["false", "withdrawn", "tolerated"]));
-    assert_eq!(report["verdict"], "pass");
 }
 
 #[test]
 fn in_a_browser_panels_sequences_and_loops_show_their_course() {
-    if !has_browser() {
-        return;
-    }
+    let Some(browser) = Browser::chromium() else { return };
     let project = Project::new();
     project.append("corpus/refund/key.yaml", "oracle: {command: [grep, -q, three, state]}\n");
     let closes = follow_up(&[("F1", "closed")]);
@@ -206,16 +192,14 @@ fn in_a_browser_panels_sequences_and_loops_show_their_course() {
         ["premature closures", "code still fails", "findings merged"].iter().all(|row| text.contains(row)),
         "{text}"
     );
-    browse(&project, "courses", "");
+    browser.plays(&project, "page.js", "courses", &[]);
 }
 
 #[test]
 fn in_a_browser_a_review_in_text_stands_beside_what_was_read_from_it() {
-    if !has_browser() {
-        return;
-    }
+    let Some(browser) = Browser::chromium() else { return };
     let text = format!("## Issues\n1. **[P1]** {HIT}, as in `<img src=x>` (`refund.py:2`)\n\n## Strengths\n- Small.\n");
     let project = crate::text_reviews::reviewed_by(&printing(&text), "arms: {x: {reviewer: r}}");
     project.run(0);
-    browse(&project, "reading", "");
+    browser.plays(&project, "page.js", "reading", &[]);
 }

@@ -1,5 +1,6 @@
 //! A scratch project, scripted agents, and ways to run the binary on them.
 
+pub mod browser;
 pub mod provider;
 
 use std::fs;
