@@ -5,7 +5,6 @@ pub mod grid;
 pub mod overview;
 
 use std::io::Write;
-use std::sync::LazyLock;
 
 use base64::Engine;
 use serde::Serialize;
@@ -29,11 +28,14 @@ use overview::{Overview, RunOverview};
 const EVIDENCE_BYTES: usize = 32 << 20;
 
 const STYLE: &str = include_str!("page/page.css");
+const VIEWER_STYLE: &str = include_str!("page/viewer.css");
 
 /// Each module comes after those that it imports.
 const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/source.js"),
+    include_str!("page/route.js"),
+    include_str!("page/marks.js"),
     include_str!("page/plots.js"),
     include_str!("page/comparison.js"),
     include_str!("page/summary.js"),
@@ -42,15 +44,24 @@ const MODULES: &[&str] = &[
     include_str!("page/timeline.js"),
     include_str!("page/detail.js"),
     include_str!("page/grid.js"),
-    include_str!("page/queue.js"),
+    include_str!("page/shell.js"),
     include_str!("page/main.js"),
 ];
 
-/// A file cannot import from itself, so the modules are joined into one scope without their `import` lines.
-static SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+/// These follow, in the page that the viewer serves.
+const VIEWER_MODULES: &[&str] = &[include_str!("page/queue.js"), include_str!("page/live.js")];
+
+/// A file cannot import from itself, so the modules are joined into one scope without their `import` statements.
+fn script(is_live: bool) -> String {
+    let modules = MODULES.iter().chain(if is_live { VIEWER_MODULES } else { &[] });
+    let mut is_in_import = false;
+    let lines = modules.flat_map(|module| module.lines()).filter(|line| {
+        let is_import = is_in_import || line.starts_with("import ");
+        is_in_import = is_import && !line.ends_with(';');
+        !is_import
+    });
     lines.flat_map(|line| [line, "\n"]).collect()
-});
+}
 
 /// Writes a run's page as its grades go by, and gives the report that they came to.
 pub fn write_run(run: &Run, disclosure: Disclosure, out: &mut impl Write) -> Result<RunReport, Problem> {
@@ -112,8 +123,8 @@ impl Room {
 fn opening(is_live: bool) -> String {
     let hash = |text: &str| base64::engine::general_purpose::STANDARD.encode(Digest::of(text).as_bytes());
     // A browser hashes the text after it has made its line ends alike.
-    let style = STYLE.replace('\r', "");
-    let (script_hash, style_hash) = (hash(&SCRIPT), hash(&style));
+    let style = [STYLE, if is_live { VIEWER_STYLE } else { "" }].concat().replace('\r', "");
+    let (script_hash, style_hash) = (hash(&script(is_live)), hash(&style));
     let connect = if is_live { "; connect-src 'self'" } else { "" };
     format!(
         r#"<!doctype html>
@@ -137,7 +148,7 @@ fn closing(overview: &Overview) -> String {
     format!(
         "</script>\n<script type=\"application/json\" id=\"overview\">{}</script>\n<script type=\"module\">{}</script>\n</body>\n</html>\n",
         json_for_page(overview),
-        *SCRIPT
+        script(matches!(overview, Overview::Live))
     )
 }
 

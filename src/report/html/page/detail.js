@@ -1,23 +1,21 @@
 // The panel that a cell opens: its grade, its packets and its calls.
 
-import { add, awaited, button, el, fill, folded, paged, set } from "./dom.js";
+import { awaited, button, el, fill, folded, paged, set } from "./dom.js";
 import { attemptView } from "./grades.js";
+import { attemptsOf, markBadge, workName } from "./marks.js";
 import { callView, leftOut, packetView, readingView, textBlock } from "./packet.js";
+import { amended, currentRoute, panelAddress, withoutPanel, workParam } from "./route.js";
 import { evidenceOf } from "./source.js";
 import { loopView, sequenceView } from "./timeline.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Lines } from "./source.js" */
-/** @import { Key, Outcome, Unit, UnitEvidence, Work } from "./types.js" */
-
-/** @param {Work} work */
-export function workName(work) {
-  return typeof work === "string" ? `${work} replay` : work.attempt;
-}
+/** @import { Attempt } from "./marks.js" */
+/** @import { CaseKey, Outcome, RunOverview, Unit, UnitEvidence } from "./types.js" */
 
 /**
  * @param {Outcome} outcome
- * @param {Key} key
+ * @param {CaseKey} key
  */
 function outcomeView(outcome, key) {
   if ("attempt" in outcome) return attemptView(outcome.attempt, key);
@@ -38,81 +36,116 @@ function callsView(lines, { calls, recording }) {
   return [list, paged(list, calls, 50, (call) => callView(lines, call, calls.length === 1))];
 }
 
-/** @param {[string, () => Child][]} parts */
+/**
+ * @param {[name: string, title: string, build: () => Child][]} parts
+ */
 function tabbed(parts) {
   const body = el("div", "");
-  const tabs = parts.map(([title], at) => button("tab", () => show(at), title));
+  const tabs = parts.map(([name, title], at) =>
+    button(
+      "tab",
+      () => {
+        history.replaceState(history.state, "", amended({ tab: name }));
+        show(at);
+      },
+      title,
+    ),
+  );
   /** @param {number} chosen */
   function show(chosen) {
     tabs.forEach((tab, at) => set(tab, { "aria-pressed": String(at === chosen) }));
-    fill(body, parts[chosen][1]());
+    fill(body, parts[chosen][2]());
   }
-  show(0);
+  const named = parts.findIndex(([name]) => name === currentRoute().params.get("tab"));
+  show(Math.max(named, 0));
   return [el("div", "tabs", tabs), body];
 }
 
 /**
+ * @param {Unit} unit
  * @param {Lines} lines
  * @param {number} line
  */
-function evidenceView(lines, line) {
+function evidenceView(unit, lines, line) {
   /** @type {UnitEvidence} */
   const evidence = lines.at(line);
   const { packets } = evidence;
+  const key = { ...lines.at(evidence.key), case: unit.case };
   const effort = el("p", "note", `Time: ${evidence.time ?? "unknown"} · cost: ${evidence.cost ?? "unknown"}`);
   const shown = () =>
     packets.map(([name, packet], at) => folded(`Snapshot ${name}`, () => packetView(lines, packet), at === 0));
-  /** @type {[string, () => Child][]} */
+  /** @type {[string, string, () => Child][]} */
   const readings = evidence.readings.length
-    ? [["As read", () => evidence.readings.map((reading) => readingView(lines, reading))]]
+    ? [["read", "As read", () => evidence.readings.map((reading) => readingView(lines, reading))]]
     : [];
   return tabbed([
-    ["Grade", () => el("div", "", outcomeView(lines.at(evidence.outcome), lines.at(evidence.key)), effort)],
+    ["grade", "Grade", () => el("div", "", outcomeView(lines.at(evidence.outcome), key), effort)],
     ...readings,
-    ["Packet", () => (packets.length === 1 ? packetView(lines, packets[0][1]) : shown())],
-    [`Calls (${evidence.calls.length})`, () => callsView(lines, evidence)],
+    ["packet", "Packet", () => (packets.length === 1 ? packetView(lines, packets[0][1]) : shown())],
+    ["calls", `Calls (${evidence.calls.length})`, () => callsView(lines, evidence)],
   ]);
 }
 
+/** @type {{ dialog: HTMLDialogElement, address: string, wasOpenedHere: boolean } | null} */
+let panel = null;
+/** Whether the page has been shown with no panel, so that Back leads there. */
+let hasShownView = false;
+
+function closePanel() {
+  if (panel?.wasOpenedHere) history.back();
+  else location.replace(withoutPanel());
+}
+
 /**
- * @param {Unit} unit
- * @param {Child} mark
- * @param {number | null} line
- * @param {boolean} isRedacted
- * @param {() => void} onClose
+ * @param {RunOverview} run
+ * @param {Attempt} attempt
  */
-export function openDetail(unit, mark, line, isRedacted, onClose) {
-  const dialog = set(el("dialog", ""), {
-    "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}`,
-  });
-  const content = isRedacted
-    ? el("p", "notice", "This report is redacted: it holds no key, packet or reply.")
-    : awaited(evidenceOf(unit, line).then((found) => (found ? evidenceView(...found) : leftOut())));
+function sheet(run, { unit, mark, line }) {
+  const content = run.is_redacted
+    ? el("p", "notice", "This page is redacted: it holds no key, packet or reply.")
+    : awaited(evidenceOf(unit, line).then((found) => (found ? evidenceView(unit, ...found) : leftOut())));
   const title = el(
     "div",
     "",
     el("h2", "", `${unit.case} / ${workName(unit.work)}`),
-    el("div", "tags", mark, el("span", "note", `${unit.arm} · repeat ${unit.repeat}`)),
+    el("div", "tags", markBadge(mark), el("span", "note", `${unit.arm} · repeat ${unit.repeat}`)),
   );
-  add(
-    dialog,
-    el(
-      "div",
-      "sheet",
-      el(
-        "header",
-        "",
-        title,
-        button("", () => dialog.close(), "Close ", el("kbd", "", "Esc")),
-      ),
-      content,
-    ),
-  );
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  dialog.addEventListener("close", () => {
-    dialog.remove();
-    onClose();
-  });
-  document.body.append(dialog);
-  dialog.showModal();
+  const close = button("", closePanel, "Close ", el("kbd", "", "Esc"));
+  return el("div", "sheet", el("header", "", title, close), content);
+}
+
+/**
+ * Opens, changes or closes the panel, to agree with the address.
+ * @param {RunOverview} run
+ * @param {URLSearchParams} params
+ * @param {boolean} hasNewData
+ */
+export function syncPanel(run, params, hasNewData) {
+  const row = run.grid.find((row) => row.case === params.get("case") && workParam(row.work) === params.get("work"));
+  const attempt = row && attemptsOf(row, params.get("arm") ?? "")[Number(params.get("repeat")) - 1];
+  if (!attempt) {
+    const closed = panel;
+    [panel, hasShownView] = [null, true];
+    if (!closed) return;
+    closed.dialog.close();
+    closed.dialog.remove();
+    if (document.activeElement !== document.body) return;
+    const opener = [...document.querySelectorAll("main a")].find((it) => it.getAttribute("href") === closed.address);
+    /** @type {HTMLElement | null} */ (opener ?? document.querySelector("main"))?.focus();
+    return;
+  }
+  const { unit } = attempt;
+  if (panel?.address === panelAddress(unit) && !hasNewData) return;
+  const dialog = panel?.dialog ?? el("dialog", "");
+  set(dialog, { "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}` });
+  fill(dialog, sheet(run, attempt));
+  if (!panel) {
+    dialog.addEventListener("click", (event) => event.target === dialog && closePanel());
+    // Escape has closed it, and the address must follow.
+    dialog.addEventListener("close", () => panel?.dialog === dialog && closePanel());
+    document.body.append(dialog);
+    dialog.showModal();
+  }
+  dialog.querySelector("button")?.focus({ preventScroll: true });
+  panel = { dialog, address: panelAddress(unit), wasOpenedHere: !panel ? hasShownView : panel.wasOpenedHere };
 }

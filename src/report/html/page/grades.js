@@ -3,7 +3,7 @@
 import { badge, el, folded, paged, table, words } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { AttemptGrade, Defect, Finding, FindingGrade, Key, PanelGrade, ReviewGrade, Tone, Validated } from "./types.js" */
+/** @import { AttemptGrade, CaseKey, Defect, Finding, FindingGrade, PanelGrade, ReviewGrade, Tone, Validated } from "./types.js" */
 
 /** @type {Record<string, Tone>} */
 const TONES = {
@@ -22,6 +22,9 @@ const TONES = {
   unsupported: "unsure",
   blocked: "unsure",
 };
+
+/** The viewer puts a control under each graded finding. @type {{ findingControl: ((graded: FindingGrade, where: { case: string, snapshot: string }) => Child) | null }} */
+export const hooks = { findingControl: null };
 
 /** @param {string} name */
 export function statusBadge(name) {
@@ -84,7 +87,7 @@ export function validationNote(validated) {
 
 /**
  * @param {ReviewGrade} review
- * @param {Key} key
+ * @param {CaseKey} key
  * @param {Map<number, Validated>} validations By position among the findings.
  * @param {boolean} showsEveryDefect A follow-up is not asked to raise a defect again.
  */
@@ -98,6 +101,7 @@ export function reviewView(review, key, validations = new Map(), showsEveryDefec
       graded.is_false && graded.grade !== "refuted" ? badge("false", "bad") : statusBadge(graded.grade),
       el("p", "evidence", el("b", "", `Decided by ${graded.decided_by}: `), graded.evidence),
       validationNote(validations.get(review.findings.indexOf(graded))),
+      hooks.findingControl?.(graded, { case: key.case, snapshot: review.snapshot }),
     );
   /**
    * @param {Child} expected
@@ -137,7 +141,7 @@ export function reviewView(review, key, validations = new Map(), showsEveryDefec
 
 /**
  * @param {PanelGrade} panel
- * @param {Key} key
+ * @param {CaseKey} key
  */
 function panelView({ aggregate, rejected }, key) {
   const explorers = table(
@@ -198,7 +202,7 @@ function statusNote(status) {
 
 /**
  * @param {AttemptGrade} attempt
- * @param {Key} key
+ * @param {CaseKey} key
  */
 export function attemptView({ expected, status, review, panel }, key) {
   const said = typeof status === "string" && status !== "missing" ? words(status) : "no verdict";

@@ -1,53 +1,25 @@
 // The case-by-repeat grid of each arm. It is one stop for the Tab key, and the arrow keys move within it.
 
-import { openDetail, workName } from "./detail.js";
-import { badge, button, el, fill, paged, set } from "./dom.js";
+import { el, fill, paged, set } from "./dom.js";
+import { MARKS, attemptsOf, markCell, workName } from "./marks.js";
 
-/** @import { GridRow, Mark, RunOverview, Tone } from "./types.js" */
+/** @import { GridRow, Mark, RunOverview } from "./types.js" */
 
-/** @type {Record<Mark, [sign: string, tone: Tone, meaning: string]>} */
-const MARKS = {
-  passed: ["✓", "good", "right"],
-  open: ["✓?", "unsure", "right so far, with an open finding"],
-  undecided: ["?", "unsure", "undecided"],
-  missed: ["M", "bad", "missed a defect"],
-  false_finding: ["F", "bad", "false finding"],
-  wrong_verdict: ["V", "bad", "wrong verdict"],
-  failed: ["✕", "bad", "wrong"],
-  blocked: ["B", "unsure", "blocked"],
-  call_failed: ["!", "unsure", "call failed"],
-  missing: ["·", "faint", "not made"],
-};
 /** The browser is given about this many cells at a time, however large the run is. */
 const CELLS_AT_ONCE = 2500;
 const REPEATS_AT_ONCE = 100;
 
-/** What the reader has narrowed the grid to; it outlasts a redraw. */
-const gridFilter = { find: "", hidesRight: false };
-
-/** @param {string} text */
-export function findInGrid(text) {
-  gridFilter.find = text;
-}
-
 /**
  * @param {GridRow} row
  * @param {string} arm
- * @param {RunOverview} overview
  */
-function repeatsCell(row, arm, overview) {
-  const { marks, lines } = Object.hasOwn(row.arms, arm) ? row.arms[arm] : { marks: [], lines: [] };
+function repeatsCell(row, arm) {
   const cells = el("div", "cells");
-  const more = paged(cells, marks, REPEATS_AT_ONCE, (mark, at) => {
-    const [sign, tone, meaning] = MARKS[mark];
-    const unit = { arm, case: row.case, work: row.work, repeat: at + 1 };
-    const label = `${row.case} / ${workName(row.work)}, ${arm}, repeat ${at + 1}: ${meaning}`;
-    const open = () => openDetail(unit, badge(meaning, tone), lines[at], overview.is_redacted, () => cell.focus());
-    const cell = set(button(`cell ${tone}`, open, sign), { tabindex: -1, title: label, "aria-label": label });
-    return cell;
-  });
+  const more = paged(cells, attemptsOf(row, arm), REPEATS_AT_ONCE, (it) => set(markCell(it), { tabindex: -1 }));
   return el("td", "", cells, !more.hidden && more);
 }
+
+const gridFilter = { find: "", hidesRight: false };
 
 /**
  * @param {HTMLElement} body
@@ -97,7 +69,7 @@ function gridTable(overview) {
       "tr",
       isFirst ? "first" : "",
       names,
-      arms.map((arm) => repeatsCell(row, arm, overview)),
+      arms.map((arm) => repeatsCell(row, arm)),
     );
   });
   body.querySelector(".cell")?.setAttribute("tabindex", "0");

@@ -5,7 +5,7 @@ import { findingCard, reviewView, statusBadge, validationNote } from "./grades.j
 import { diffBlock, textBlock } from "./packet.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Key, LoopGrade, SequenceGrade, StepGrade, Tone, Verification } from "./types.js" */
+/** @import { CaseKey, LoopGrade, SequenceGrade, StepGrade, Tone, Verification } from "./types.js" */
 
 /** @type {Record<string, string>} */
 const ENDINGS = {
@@ -27,7 +27,7 @@ function moment(tone, title, ...children) {
 /**
  * @param {StepGrade} step
  * @param {number} at
- * @param {Key} key
+ * @param {CaseKey} key
  */
 function stepView(step, at, key) {
   const present = Object.keys(step.review.defects);
@@ -56,7 +56,7 @@ function stepView(step, at, key) {
 
 /**
  * @param {SequenceGrade} sequence
- * @param {Key} key
+ * @param {CaseKey} key
  */
 export function sequenceView({ steps, ending, rejected_true_finding: isRejected }, key) {
   const how =

@@ -81,6 +81,8 @@ export type Key = {
   tolerated?: string[];
 };
 
+export type CaseKey = Key & { case: string };
+
 export type Finding = {
   id: string;
   text: string;

@@ -1,0 +1,55 @@
+// What came of each attempt, as a cell that opens its evidence.
+
+import { badge, el, set } from "./dom.js";
+import { panelAddress } from "./route.js";
+
+/** @import { GridRow, Mark, Tone, Unit, Work } from "./types.js" */
+/** @typedef {{ unit: Unit, mark: Mark, line: number | null }} Attempt */
+
+/** @type {Record<Mark, [sign: string, tone: Tone, meaning: string]>} */
+export const MARKS = {
+  passed: ["✓", "good", "right"],
+  open: ["✓?", "unsure", "right so far, with an open finding"],
+  undecided: ["?", "unsure", "undecided"],
+  missed: ["M", "bad", "missed a defect"],
+  false_finding: ["F", "bad", "false finding"],
+  wrong_verdict: ["V", "bad", "wrong verdict"],
+  failed: ["✕", "bad", "wrong"],
+  blocked: ["B", "unsure", "blocked"],
+  call_failed: ["!", "unsure", "call failed"],
+  missing: ["·", "faint", "not made"],
+};
+
+/** @param {Work} work */
+export function workName(work) {
+  return typeof work === "string" ? `${work} replay` : work.attempt;
+}
+
+/**
+ * @param {GridRow} row
+ * @param {string} arm
+ * @returns {Attempt[]}
+ */
+export function attemptsOf(row, arm) {
+  const { marks, lines } = Object.hasOwn(row.arms, arm) ? row.arms[arm] : { marks: [], lines: [] };
+  return marks.map((mark, at) => ({
+    unit: { arm, case: row.case, work: row.work, repeat: at + 1 },
+    mark,
+    line: lines[at],
+  }));
+}
+
+/** @param {Mark} mark */
+export function markBadge(mark) {
+  return badge(MARKS[mark][2], MARKS[mark][1]);
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {string} href
+ */
+export function markCell({ unit, mark }, href = panelAddress(unit)) {
+  const [sign, tone, meaning] = MARKS[mark];
+  const label = `${unit.case} / ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}: ${meaning}`;
+  return set(el("a", `cell ${tone}`, sign), { href, title: label, "aria-label": label });
+}
