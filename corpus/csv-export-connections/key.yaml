@@ -25,7 +25,7 @@ defects:
         The release left in catch is repeated by finally, so concurrent requests end up sharing a
         connection.
     files: [src/orders.js]
-    symbols: [streamOrders]
+    symbols: [readPage, streamOrders]
 snapshots:
   a: {defects: [leak-on-disconnect]}
   b: {defects: [double-release]}

@@ -38,6 +38,12 @@ test("writing stops when the client goes away", async () => {
   assert.deepEqual(response.lines, ["id,item,cents\r\n", "1,tea,250\r\n", "2,tea,250\r\n"]);
 });
 
+test("the pool is free while the client is written to", async () => {
+  const pool = poolWith(1201);
+  const response = { ...client(), write: async () => assert.equal(pool.idleCount, 1) };
+  await downloadOrders(pool, "acct", response);
+});
+
 test("a database error says where it struck", async () => {
   const pool = createPool([{ orders: () => Promise.reject(new Error("timeout")) }]);
   await assert.rejects(downloadOrders(pool, "acct", client()), /cannot read orders after 0/);
