@@ -6,6 +6,7 @@ pub mod escalation;
 pub mod gate;
 pub mod metric;
 pub mod plan;
+pub mod stored;
 mod verification;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,7 +32,7 @@ use metric::Metric;
 pub const EXPERIMENT_FORMAT: u32 = 1;
 
 /// An experiment. Paths are relative to its file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Experiment {
     pub format: u32,
@@ -44,10 +45,10 @@ pub struct Experiment {
     pub modes: BTreeSet<Mode>,
     #[serde(default = "default_repeats")]
     pub repeats: u32,
-    #[serde(default, skip_serializing_if = "StopRule::is_default")]
+    #[serde(default)]
     pub stop: StopRule,
     /// The metric that gets most of a comparison's error allowance, and ranks the arms. The default is `recall`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub primary: Option<Metric>,
     /// Per call.
     #[serde(default = "default_timeout")]
@@ -70,7 +71,7 @@ pub struct Experiment {
     #[serde(default)]
     pub judge: Option<String>,
     /// The agent that splits into findings the reviews in text that the rules cannot read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub splitter: Option<String>,
     /// Orders the calls.
     #[serde(default)]
@@ -78,16 +79,16 @@ pub struct Experiment {
     #[serde(default)]
     pub limits: Limits,
     /// Where capabilities are installed: each entry is one, or a folder of them. The default is `capabilities`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub capabilities: Option<Vec<PathBuf>>,
     /// The folder name of the capability that serves an intent, where several offer it.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     pub providers: BTreeMap<Intent, String>,
     /// Commands that must pass before verification can clear a change.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub checks: Vec<Vec<String>>,
     /// The limits of each repair loop.
-    #[serde(default, rename = "loop", skip_serializing_if = "Allowance::is_default")]
+    #[serde(default, rename = "loop")]
     pub allowance: Allowance,
     #[serde(default)]
     pub agents: BTreeMap<String, AgentEntry>,
@@ -168,37 +169,31 @@ pub enum StopRule {
     Early,
 }
 
-impl StopRule {
-    fn is_default(&self) -> bool {
-        *self == StopRule::Fixed
-    }
-}
-
 /// One set-up under test.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arm {
     pub reviewer: String,
     /// For `sequential` and `loop`: another agent, which checks each blocking finding.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub validator: Option<String>,
     /// For `loop`: the agent that repairs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub author: Option<String>,
     /// It is only there to be compared with: gates that name no arm skip it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub reference: bool,
     /// For `loop`: the assessments that are selected beside code review.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[serde(default)]
     pub with: BTreeSet<Intent>,
     /// For `loop`: this arm's own choice of providers.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     pub providers: BTreeMap<Intent, String>,
     /// For `loop`: more limits. The strictest wins.
-    #[serde(default, rename = "loop", skip_serializing_if = "Allowance::is_default")]
+    #[serde(default, rename = "loop")]
     pub allowance: Allowance,
     /// Who serves `with`. Reading an experiment's file works it out, and a run stores it.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     #[schemars(skip)]
     pub provisions: BTreeMap<Intent, Provision>,
 }

@@ -22,7 +22,7 @@ use crate::grade::unit::Unit;
 use crate::protocol::call::{Failure, FailureKind, Usage};
 
 /// The grade of one unit, with what it took.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Graded {
     pub unit: Unit,
     /// Of all its calls, lost and failed tries among them. A recording's is unknown.
@@ -32,22 +32,17 @@ pub struct Graded {
     /// Time spent waiting on rate limits.
     pub waited: f64,
     /// Each agent with the model that answered for it.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub models: BTreeSet<(String, String)>,
     /// A failure that `--retry-failed` would try again. A panel's is not in its outcome, which is `blocked`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_call: Option<Failure>,
     /// When it was made, if that was in an earlier run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reused: Option<String>,
     /// Its calls that failed and were then made again.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retried: Vec<FailureKind>,
     pub outcome: Outcome,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Attempt(attempt::AttemptGrade),
     Sequence(sequence::SequenceGrade),

@@ -30,10 +30,6 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub fn is_default(&self) -> bool {
-        *self == Allowance::default()
-    }
-
     /// The strictest of each limit that either gives.
     pub fn and(self, other: Allowance) -> Allowance {
         fn least<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {

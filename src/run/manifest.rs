@@ -16,6 +16,7 @@ use crate::corpus::Case;
 use crate::experiment::Experiment;
 use crate::experiment::plan::lock::{Preregistration, STATISTICS, first_version, is_first_version};
 use crate::experiment::plan::{Inputs, Plan};
+use crate::experiment::stored::StoredExperiment;
 use crate::files::paths::{real_path, relative};
 use crate::files::tree::Blob;
 use crate::provider::address_in_environment;
@@ -29,6 +30,7 @@ pub struct Manifest {
     pub version: String,
     pub protocol: u32,
     pub started: String,
+    #[serde(with = "StoredExperiment")]
     pub experiment: Experiment,
     pub cases: BTreeMap<String, FrozenCase>,
     pub agents: BTreeMap<String, FrozenAgent>,

@@ -13,6 +13,11 @@ pub mod printable;
 pub mod text;
 pub mod wind_down;
 
+/// For a stored field that is left out when it has its default.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// The settings of every property test. A fixed seed makes a failure repeat, so none needs saving to a file.
 #[cfg(test)]
 pub fn seeded_properties() -> proptest::test_runner::Config {

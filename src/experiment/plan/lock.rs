@@ -11,6 +11,7 @@ use super::Inputs;
 use crate::agent::Profile;
 use crate::corpus::Case;
 use crate::experiment::Experiment;
+use crate::experiment::stored::StoredExperiment;
 use crate::files::git::Repository;
 use crate::grade::matcher::{self, Grader};
 use crate::grade::standard::Answers;
@@ -36,6 +37,8 @@ pub struct Lock {
     #[serde(default = "first_version", skip_serializing_if = "is_first_version")]
     pub matcher: u32,
     /// Every setting, with each `rev` resolved. One that an older lock lacks is read as its default, and so is no drift.
+    #[serde(with = "StoredExperiment")]
+    #[schemars(with = "Experiment")]
     pub experiment: Experiment,
     /// Each agent's `rev` as it was written.
     pub revs: BTreeMap<String, String>,

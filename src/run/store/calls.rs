@@ -1,7 +1,6 @@
 //! The ledger of calls.
 
 use rusqlite::OptionalExtension;
-use serde::{Deserialize, Serialize};
 
 use super::{Store, json};
 use crate::agent::Ticket;
@@ -14,9 +13,8 @@ use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
 
 /// What is known of a call, apart from its output. Digests name blobs and trees in the same store.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
-    #[serde(flatten)]
     pub callee: Callee,
     /// The exact request; for a command, its words.
     pub request: Digest,
@@ -25,40 +23,28 @@ pub struct Record {
     pub usage: Usage,
     pub seconds: f64,
     pub waited: f64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub isolation: Option<Isolation>,
     /// The model could run commands without asking for probes.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_own_shell: bool,
     /// Its failure is the runtime's, as when a program left no answer file, so no later reader can undo it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed_unread: bool,
     /// The HTTP exchanges with the provider, as a JSON list.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wire: Option<Digest>,
     /// The agent's context after this turn, and its size.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<(Digest, u64)>,
     /// The files after a repair, or a command's output folder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<Digest>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<CommandEnding>,
     /// What workers know the call by, if it was sent to them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
     /// The reply is a review for a person, which is split into findings whenever it is graded.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_text: bool,
     /// The run that made it and paid for it, if that is not this one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reused_from: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Callee {
     Agent { agent: String, role: Role },
     Command { role: Purpose },

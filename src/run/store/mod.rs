@@ -4,6 +4,7 @@ mod blobs;
 pub mod calls;
 pub mod grades;
 mod migration;
+mod rows;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
