@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::output::{note, print_json, say};
 use super::report::conclude;
 use crate::run::Access;
@@ -29,7 +30,7 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, group(clap::ArgGroup::new("action").required(true).multiple(true)))]
 pub struct AdjudicateArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     /// Write the undecided and unlisted findings to this CSV file
     #[arg(long, value_name = "F.csv", group = "action", conflicts_with_all = ["import", "save", "by", "corpus"])]

@@ -1,11 +1,12 @@
 //! `blindrun compare`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::exit::Exit;
+use super::latest::{side_parser, split_side};
 use super::output::{note, print, print_json};
 use super::report::{replace_file, report_with_page};
 use crate::experiment::before::Twins;
@@ -24,7 +25,7 @@ const PAGE_FILE: &str = "comparison.html";
 
 const HELP: &str = "Examples:
   blindrun compare reports/first:pre reports/first:post
-  blindrun compare reports/old reports/new --regrade
+  blindrun compare latest~1 latest --regrade
   blindrun compare reports/first --margin 0.05
 
 Exit codes: 0 no metric is worse, 1 a metric is worse, 2 not comparable,
@@ -35,9 +36,9 @@ Exit codes: 0 no metric is worse, 1 a metric is worse, 2 not comparable,
 #[command(after_help = HELP)]
 pub struct CompareArguments {
     /// The baseline. Alone, a run with two arms
-    #[arg(value_name = "RUN[:ARM]")]
+    #[arg(value_name = "RUN[:ARM]", value_parser = side_parser())]
     first: PathBuf,
-    #[arg(value_name = "RUN[:ARM]")]
+    #[arg(value_name = "RUN[:ARM]", value_parser = side_parser())]
     second: Option<PathBuf>,
     /// Grade both arms with each side's grader and keys; the second's decide. Nothing is stored
     #[arg(long)]
@@ -97,7 +98,7 @@ impl CompareArguments {
 
     /// Into the second run's folder, if that can be written: the verdict does not depend on the page.
     fn save(&self, page: &str) {
-        let path = split(self.second.as_ref().unwrap_or(&self.first)).0.join(PAGE_FILE);
+        let path = split_side(self.second.as_ref().unwrap_or(&self.first)).0.join(PAGE_FILE);
         let failed = |error| Problem::io(&path, "write it", &error);
         match replace_file(&path, |out| out.write_all(page.as_bytes()).map_err(failed)) {
             Ok(()) => note(&format!("page: {}", path.display())),
@@ -107,9 +108,9 @@ impl CompareArguments {
 
     fn compare(&self) -> Result<Comparison, Error> {
         let options = Options { treatments: self.treatment.clone(), regrade: self.regrade };
-        let (folder, first_arm) = split(&self.first);
+        let (folder, first_arm) = split_side(&self.first);
         let first = Run::open(folder, Access::Read)?;
-        let Some((folder, second_arm)) = self.second.as_deref().map(split) else {
+        let Some((folder, second_arm)) = self.second.as_deref().map(split_side) else {
             let (None, [before, after]) = (first_arm, &arms(&first)[..]) else {
                 let remedy = format!("name two sides as RUN:ARM; this run has {}", arms(&first).join(", "));
                 return Err(Problem::new("there are not just two arms to compare", remedy)
@@ -127,12 +128,6 @@ impl CompareArguments {
 fn margin(text: &str) -> Result<f64, String> {
     let margin = text.parse().ok().filter(|margin: &f64| margin.is_finite() && *margin >= 0.0);
     margin.ok_or_else(|| "give a number of 0 or more, such as 0.05 for 5 points of recall".to_owned())
-}
-
-/// A folder's name may hold a colon, and an arm's may not.
-fn split(side: &Path) -> (&Path, Option<&str>) {
-    let parts = side.to_str().filter(|_| !side.is_dir()).and_then(|side| side.rsplit_once(':'));
-    parts.filter(|(_, arm)| !arm.contains('/')).map_or((side, None), |(folder, arm)| (Path::new(folder), Some(arm)))
 }
 
 fn arms(run: &Run) -> Vec<&str> {

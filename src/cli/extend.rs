@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::output::note;
 use super::run::{execute, offer_to_resume};
 use super::session::{CallFlags, until_interrupted, usd};
@@ -24,7 +25,7 @@ be false. One large extension shows more than several small ones.";
 #[derive(clap::Args)]
 #[command(after_help = HELP, group(clap::ArgGroup::new("size").required(true).multiple(true)))]
 pub struct ExtendArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     /// The repeats that the run is to have in all
     #[arg(long, value_name = "N", group = "size")]

@@ -13,6 +13,7 @@ mod freeze;
 mod grader;
 mod import;
 mod init;
+mod latest;
 mod output;
 mod progress;
 mod real_change;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::output::note;
 use super::progress::ProgressDisplay;
 use super::report::conclude;
@@ -22,7 +23,7 @@ use crate::support::error::Error;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  blindrun regrade reports/first --corpus corpus")]
 pub struct RegradeArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     /// Another grader profile [default: the one in force]
     #[arg(long, value_name = "FILE")]

@@ -4,6 +4,7 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::output::{note, print, print_json};
 use crate::report::calls::CallLine;
 use crate::report::redact::Disclosure;
@@ -24,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ReportArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::report::conclude;
 use super::run::{execute, offer_to_resume};
 use super::session::{CallFlags, until_interrupted, usd};
@@ -16,7 +17,7 @@ use crate::support::error::{Error, Problem};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  blindrun resume reports/first --retry-failed")]
 pub struct ResumeArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     /// Make failed calls again. The failed tries stay on record, and their cost counts
     #[arg(long)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::dry_run;
 use super::exit::Exit;
+use super::latest::{resolve, run_parser};
 use super::output::note;
 use super::progress::ProgressDisplay;
 use super::session::{CallFlags, until_interrupted};
@@ -33,7 +34,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "REV")]
     against: Option<String>,
     /// Make a stored run anew from its own frozen inputs, instead of running EXP
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["experiment", "against", "TrialFlags"])]
+    #[arg(long, value_name = "RUN", value_parser = run_parser(), conflicts_with_all = ["experiment", "against", "TrialFlags"])]
     like: Option<PathBuf>,
     /// Take the attempts of arms that are unchanged from this run, instead of paying for them again
     #[arg(long, value_name = "RUN", conflicts_with = "like")]
@@ -84,7 +85,8 @@ impl RunArguments {
         self.trial.apply(&mut file.experiment)?;
         let twins = file.add_twins(self.against.as_deref())?;
         let planned = PlannedRun::of(file, self.out.clone(), self.exploratory, &note)?;
-        Ok((self.reuse.iter().try_fold(planned, |planned, folder| planned.reusing(folder))?, twins))
+        let Some(earlier) = &self.reuse else { return Ok((planned, twins)) };
+        Ok((planned.reusing(&resolve(earlier, self.experiment.parent())?)?, twins))
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::exit::Exit;
+use super::latest::{RUN_HELP, run_parser};
 use super::output::{note, print_json, say};
 use super::report::save_page;
 use super::session::until_interrupted;
@@ -17,7 +18,7 @@ use crate::support::error::Error;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  blindrun view reports/first")]
 pub struct ViewArguments {
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "RUN", help = RUN_HELP, value_parser = run_parser())]
     folder: PathBuf,
     /// The port on 127.0.0.1 [default: any that is free]
     #[arg(long, value_name = "N")]

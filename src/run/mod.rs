@@ -13,6 +13,7 @@ pub mod gradebook;
 pub mod judge_transcript;
 pub mod judging;
 pub mod ledger;
+pub mod listing;
 mod loop_oracle;
 pub mod manifest;
 mod neighbours;

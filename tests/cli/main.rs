@@ -23,6 +23,7 @@ mod inputs;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod judge;
+mod latest;
 mod library;
 mod limits;
 mod linter;

@@ -2,6 +2,7 @@
 
 mod blobs;
 pub mod calls;
+pub mod glance;
 pub mod grades;
 mod migration;
 mod rows;
