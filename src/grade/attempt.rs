@@ -59,6 +59,11 @@ impl AttemptGrade {
         grade
     }
 
+    /// The key holds the snapshot clean, and an assessor has found that the reviewer was right to block it.
+    pub fn blocks_for_a_real_defect(&self) -> bool {
+        self.expected == Verdict::Clean && self.review.findings.iter().any(|graded| graded.is_real)
+    }
+
     /// Failed, missing or wrongly blocked: it shows nothing about the reviewer's judgement.
     pub fn is_unknown(&self) -> bool {
         self.status.verdict().is_none_or(|verdict| verdict == Verdict::Blocked && self.expected != Verdict::Blocked)

@@ -81,7 +81,14 @@ fn grades_in(outcome: &Outcome) -> Vec<(Subject, String)> {
             excerpt: Some(shortened(&graded.finding.text, LONGEST_EXCERPT)),
         };
         let is_also_false = graded.is_false && graded.grade != super::findings::Grade::Refuted;
-        grades.push((subject, name_of(&graded.grade) + if is_also_false { ", false" } else { "" }));
+        let truth = if graded.is_real {
+            ", real"
+        } else if is_also_false {
+            ", false"
+        } else {
+            ""
+        };
+        grades.push((subject, name_of(&graded.grade) + truth));
     }
     grades
 }

@@ -6,13 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::deciders::{self, Decided, FindingInContext};
+use super::judge::anonymous;
 pub use super::matcher::Detection;
 use super::standard::{RuledKey, Standard};
 use crate::corpus::Case;
 use crate::corpus::key::Expectation;
 use crate::corpus::ruling::Ruling;
 use crate::grade::matcher::{Match, MatchDecision, Matcher, Target};
-use crate::protocol::Finding;
+use crate::protocol::{ClaimAssessment, Finding, JudgeDecision};
+use crate::support::digest::Digest;
 use crate::support::error::Problem;
 
 /// The most file text that the matcher is given for telling echoes, beside the diffs.
@@ -34,15 +36,29 @@ pub enum Grade {
 pub enum DecidedBy {
     Matcher,
     Judge,
+    /// It states nothing in the key, and an assessor has said whether it is true.
+    Assessor,
     Ruling,
+}
+
+/// What the matcher and then the judge said of whether a finding states one defect.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JudgedPair {
+    pub matcher: MatchDecision,
+    /// The matcher's.
+    pub probability: f64,
+    pub judge: JudgeDecision,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FindingGrade {
     pub finding: Finding,
     pub grade: Grade,
-    /// Refuted; or unlisted and then ruled false, or under an exhaustive key.
+    /// Refuted; or unlisted and then ruled or assessed false, or under an exhaustive key.
     pub is_false: bool,
+    /// Unlisted, and assessed as a real defect.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_real: bool,
     /// The defects that it states.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub defects: Vec<String>,
@@ -56,12 +72,23 @@ pub struct FindingGrade {
     pub evidence: String,
     /// The matcher's probability for the nearest defect or remark.
     pub probability: f64,
+    /// By defect, where the judge has answered. It is kept when a ruling overrules it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub judged: BTreeMap<String, JudgedPair>,
+    /// What the assessor said. It counts only if that is who decided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessed: Option<ClaimAssessment>,
 }
 
 impl FindingGrade {
+    /// Whether it counts as true in precision.
+    pub fn is_true(&self) -> bool {
+        self.grade == Grade::Matched || self.is_real
+    }
+
     /// Whether it may yet turn out true or false.
     pub fn is_open(&self) -> bool {
-        matches!(self.grade, Grade::Unlisted | Grade::Undecided) && !self.is_false
+        matches!(self.grade, Grade::Unlisted | Grade::Undecided) && !self.is_false && !self.is_real
     }
 }
 
@@ -77,7 +104,7 @@ pub struct ReviewGrade {
 /// A standard made ready for one case.
 pub struct CaseGrader<'a> {
     standard: &'a Standard,
-    case: &'a str,
+    case: &'a Case,
     pub ruled: RuledKey,
     matcher: Matcher,
     unlisted_snapshot: Expectation,
@@ -114,7 +141,7 @@ impl<'a> CaseGrader<'a> {
             &case.task.texts(),
             &shown.iter().map(String::as_str).collect::<Vec<_>>(),
         );
-        Ok(CaseGrader { standard, case: &case.name, ruled, matcher, unlisted_snapshot: Expectation::default() })
+        Ok(CaseGrader { standard, case, ruled, matcher, unlisted_snapshot: Expectation::default() })
     }
 
     pub fn expectation(&self, snapshot: &str) -> &Expectation {
@@ -129,6 +156,7 @@ impl<'a> CaseGrader<'a> {
         };
         let mut findings: Vec<FindingGrade> = findings.iter().enumerate().map(grade).collect();
         mark_duplicates(&mut findings, present);
+        mark_repeated_real(&mut findings);
         let detection = |id: &String| {
             if findings.iter().any(|finding| finding.defects.contains(id)) {
                 Detection::Found
@@ -161,14 +189,18 @@ impl<'a> CaseGrader<'a> {
             finding: finding.clone(),
             grade: Grade::Unlisted,
             is_false: false,
+            is_real: false,
             defects: defects(MatchDecision::Yes),
             candidates: defects(MatchDecision::Unsure),
             remarks: (0..decided.remarks.len()).filter(|at| decided.remarks[*at] == MatchDecision::Unsure).collect(),
             decided_by: decided.by,
             evidence: decided.evidence.clone(),
             probability: matches.iter().map(|found| found.probability).fold(0.0, f64::max),
+            judged: decided.judged.clone(),
+            assessed: None,
         };
         (graded.grade, graded.is_false) = self.classify(snapshot, &graded, &decided);
+        deciders::assessor(&context, &mut graded);
         graded
     }
 
@@ -210,6 +242,18 @@ fn mark_duplicates(findings: &mut [FindingGrade], present: &BTreeSet<String>) {
     for finding in matched {
         if finding.defects.iter().filter(|id| unclaimed.remove(*id)).count() == 0 {
             finding.grade = Grade::Duplicate;
+        }
+    }
+}
+
+/// To say a real thing twice earns nothing. Only equal findings are known to be the same, since no key names it.
+fn mark_repeated_real(findings: &mut [FindingGrade]) {
+    let mut real: Vec<&mut FindingGrade> = findings.iter_mut().filter(|graded| graded.is_real).collect();
+    real.sort_by(|a, b| a.finding.id.cmp(&b.finding.id));
+    let mut seen = HashSet::new();
+    for graded in real {
+        if !seen.insert(Digest::of_json(&anonymous(&graded.finding))) {
+            (graded.grade, graded.is_real) = (Grade::Duplicate, false);
         }
     }
 }

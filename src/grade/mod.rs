@@ -1,5 +1,6 @@
 //! From stored replies to grades. Pure: the same calls, key, grader, judge replies and rulings give the same grades.
 
+pub mod assessor;
 pub mod attempt;
 pub mod change;
 mod deciders;

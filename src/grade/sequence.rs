@@ -145,7 +145,7 @@ impl Reading {
                 Some(Fault::DuplicateId)
             } else if turn.closes(id) || open.defects.iter().any(|defect| present.contains(defect)) {
                 None
-            } else if open.is_open() || open.candidates.iter().any(|defect| present.contains(defect)) {
+            } else if open.is_open() || open.is_real || open.candidates.iter().any(|defect| present.contains(defect)) {
                 self.is_unsure = true;
                 None
             } else if open.grade == Grade::Tolerated {

@@ -1,4 +1,4 @@
-//! All that grades are made by: the grader, the keys, the judge's answers and people's rulings.
+//! All that grades are made by: the grader, the keys, the answers of judge and assessor, and people's rulings.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::corpus::key::{Defect, Key};
 use crate::corpus::key_identity::Spelling;
 use crate::corpus::ruling::{Decision, Ruling, Subject};
 use crate::grade::matcher::{Grader, GraderInForce};
-use crate::protocol::Judgement;
+use crate::protocol::{ClaimAssessment, Judgement};
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
 
@@ -53,6 +53,10 @@ pub struct Standard {
     pub rulings: Vec<(String, Ruling)>,
     /// Whether a finding states a defect, by [`super::judge::question`], where a judge has said.
     pub judged: HashMap<Digest, Judgement>,
+    /// Whether the judge's word also counts where the matcher was sure of a find.
+    pub judge_checks_finds: bool,
+    /// Whether a finding is true, by [`super::assessor::question`], where an assessor has said.
+    pub assessed: HashMap<Digest, ClaimAssessment>,
 }
 
 /// A case's key as rulings have left it.
@@ -68,7 +72,15 @@ pub struct RuledKey {
 impl Standard {
     pub fn new(profile: String, answers: BTreeMap<String, Answers>) -> Result<Standard, Problem> {
         let grader = Grader::parse(&profile, Path::new("the run's grader"))?.in_force();
-        Ok(Standard { profile, grader, answers, rulings: Vec::new(), judged: HashMap::new() })
+        Ok(Standard {
+            profile,
+            grader,
+            answers,
+            rulings: Vec::new(),
+            judged: HashMap::new(),
+            judge_checks_finds: false,
+            assessed: HashMap::new(),
+        })
     }
 
     pub fn of_cases<'a>(profile: String, cases: impl IntoIterator<Item = &'a Case>) -> Result<Standard, Problem> {

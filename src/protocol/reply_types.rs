@@ -190,6 +190,27 @@ pub enum JudgeDecision {
     Unsure,
 }
 
+/// The reply to `assess`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClaimAssessment {
+    /// What in the code decides it.
+    #[serde(default, deserialize_with = "empty_if_null")]
+    pub reason: String,
+    pub decision: AssessDecision,
+}
+
+/// Whether a claim is true of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AssessDecision {
+    /// True, and a defect.
+    Real,
+    False,
+    /// True, but no reason to block the change.
+    Minor,
+    Unsure,
+}
+
 /// The reply to `draft`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KeyDraft {

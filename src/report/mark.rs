@@ -60,7 +60,9 @@ impl Mark {
             Status::Blocked(_) => Mark::Passed,
             _ if has(Detection::Missed) => Mark::Missed,
             _ if blocking().any(|graded| graded.is_false) => Mark::FalseFinding,
-            status if status.verdict() != Some(attempt.expected) => Mark::WrongVerdict,
+            status if status.verdict() != Some(attempt.expected) && !attempt.blocks_for_a_real_defect() => {
+                Mark::WrongVerdict
+            }
             _ if has(Detection::Undecided) => Mark::Undecided,
             _ if blocking().any(|graded| graded.is_open()) => Mark::Open,
             _ => Mark::Passed,

@@ -223,6 +223,7 @@ fn flawless(plan: &Plan) -> (Tally, u64) {
             is_unknown: false,
             detections: expectation.defects.iter().map(|_| Detection::Found).collect(),
             matched: expectation.defects.len() as u32,
+            real: 0,
             wrong: 0,
             open: 0,
             findings: 0,

@@ -89,6 +89,8 @@ pub struct Attempt {
     pub matched: u32,
     pub wrong: u32,
     pub open: u32,
+    /// Blocking findings that the key lacks and an assessor holds to be real defects.
+    pub real: u32,
     /// All its findings, blocking or not.
     pub findings: u32,
     /// Whether a finding, blocking or not, asserts a defect that the snapshot lacks; `None` while one may.
@@ -130,6 +132,7 @@ impl Attempt {
             matched: blocking().filter(|graded| graded.grade == Grade::Matched).count() as u32,
             wrong: blocking().filter(|graded| graded.is_false).count() as u32,
             open: blocking().filter(|graded| graded.is_open()).count() as u32,
+            real: blocking().filter(|graded| graded.is_real).count() as u32,
             findings: all.len() as u32,
             asserts_absent_defect: (is_refuted || all.iter().all(|graded| graded.candidates.is_empty()))
                 .then_some(is_refuted),
@@ -158,6 +161,9 @@ impl Attempt {
 
     /// `None` while that is unknown. To block real code is no false alarm if a blocking finding may yet prove true.
     pub fn has_wrong_verdict(&self) -> Option<bool> {
+        if self.real > 0 && self.expected == Verdict::Clean {
+            return Some(false);
+        }
         let may_be_right = self.is_presumed_clean && self.open > 0;
         (!self.is_unknown && !may_be_right).then_some(self.verdict != Some(self.expected))
     }

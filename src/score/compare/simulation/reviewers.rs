@@ -97,6 +97,7 @@ fn attempt(case: &Behaviour, defects: usize, random: &mut Rng) -> Attempt {
         is_unknown: has_failed,
         detections,
         matched,
+        real: 0,
         wrong,
         open,
         findings: 0,
