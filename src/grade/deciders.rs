@@ -154,6 +154,7 @@ pub fn assessor(context: &FindingInContext<'_>, graded: &mut FindingGrade) {
             graded.evidence += &format!("\n{said}");
         } else {
             let offer = if graded.is_real { "\nRule `new_defect` to add it to the key." } else { "" };
+            graded.is_ruled_in_part = graded.decided_by == DecidedBy::Ruling;
             (graded.decided_by, graded.evidence) = (DecidedBy::Assessor, said + offer);
         }
     }

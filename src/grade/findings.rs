@@ -78,12 +78,19 @@ pub struct FindingGrade {
     /// What the assessor said. It counts only if that is who decided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assessed: Option<ClaimAssessment>,
+    /// A person ruled on what it states, and left to the assessor whether it is true.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ruled_in_part: bool,
 }
 
 impl FindingGrade {
     /// Whether it counts as true in precision.
     pub fn is_true(&self) -> bool {
         self.grade == Grade::Matched || self.is_real
+    }
+
+    pub fn is_ruled(&self) -> bool {
+        self.decided_by == DecidedBy::Ruling || self.is_ruled_in_part
     }
 
     /// Whether it may yet turn out true or false.
@@ -198,6 +205,7 @@ impl<'a> CaseGrader<'a> {
             probability: matches.iter().map(|found| found.probability).fold(0.0, f64::max),
             judged: decided.judged.clone(),
             assessed: None,
+            is_ruled_in_part: false,
         };
         (graded.grade, graded.is_false) = self.classify(snapshot, &graded, &decided);
         deciders::assessor(&context, &mut graded);

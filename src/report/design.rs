@@ -70,7 +70,7 @@ impl DesignReport {
         DesignReport {
             statistics: tally.analysis.version,
             primary: experiment.primary().1,
-            ranking: Ranking::of(experiment, tally),
+            ranking: Ranking::of(experiment, tally, |arm| super::is_control(manifest, arm)),
             advice: advice::for_gates(experiment, tally, &open, is_called.then_some(experiment.repeats)),
             stopped_early: manifest.stopped_early.clone(),
             amendments: manifest.amendments.clone(),

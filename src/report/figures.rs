@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn an_unknown_is_shown_as_a_range_or_as_unknown() {
-        let recall = Measure { low: 0.8, high: Some(0.9), n: 10, ci: None };
+        let recall = Measure { low: 0.8, high: Some(0.9), n: 10, ci: None, estimate: None };
         assert_eq!(measure(Metric::Recall, Some(&recall)), "80–90% (8–9/10)");
         assert_eq!(cost(&Cost { calls: 3, unpriced_calls: 3, ..Cost::default() }), "unknown (3 unpriced)");
         assert_eq!(

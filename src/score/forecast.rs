@@ -229,6 +229,7 @@ fn flawless(plan: &Plan) -> (Tally, u64) {
             findings: 0,
             asserts_absent_defect: Some(false),
             is_presumed_clean: false,
+            review: Default::default(),
             effort,
         };
         case.attempts.insert(snapshot, vec![attempt; MODEL_REPEATS as usize]);

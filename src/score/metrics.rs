@@ -116,14 +116,17 @@ impl<'a> Scope<'a> {
     }
 
     /// An unanswered attempt stands for as many unknown findings as the largest answered one had.
+    pub fn most_findings(&self) -> u32 {
+        self.attempts().map(Attempt::in_precision).fold(1, u32::max)
+    }
+
     fn precision(&self) -> Vec<Series<'a, RatePart>> {
-        let size = |attempt: &Attempt| attempt.matched + attempt.real + attempt.wrong + attempt.open;
-        let largest = self.attempts().map(size).fold(1, u32::max);
+        let largest = self.most_findings();
         self.by_snapshot(|attempt| {
             let (matched, unseen) =
                 (f64::from(attempt.matched + attempt.real), if attempt.is_unknown { largest } else { 0 });
             let hits = Range { low: matched, high: matched + f64::from(attempt.open + unseen) };
-            Some(RatePart { hits, of: f64::from(size(attempt) + unseen) })
+            Some(RatePart { hits, of: f64::from(attempt.in_precision() + unseen) })
         })
     }
 

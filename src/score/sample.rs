@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::audit::MetricEstimate;
 use super::series::{RatePart, Series};
 use super::stats::means::Chance;
 use super::stats::{self, Bootstrap};
@@ -17,6 +18,9 @@ pub struct Measure {
     pub n: u64,
     /// A two-sided 95% interval around those bounds; null with no method. An end that the data cannot bound is null.
     pub ci: Option<(f64, Option<f64>)>,
+    /// Only recall, precision and the false positive rate have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<MetricEstimate>,
 }
 
 /// A range of values. An upper end of infinity is unbounded.
@@ -182,7 +186,7 @@ impl Sample {
     pub fn measure(&self) -> Measure {
         let bounds = self.bounds();
         let ci = self.limits(0.975).map(|limits| (limits.low, limits.finite_high()));
-        Measure { low: bounds.low, high: bounds.finite_high(), n: self.n(), ci }
+        Measure { low: bounds.low, high: bounds.finite_high(), n: self.n(), ci, estimate: None }
     }
 }
 

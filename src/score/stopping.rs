@@ -45,7 +45,7 @@ pub fn after_round(experiment: &Experiment, tally: &Tally, made: u32) -> Option<
         return Some(StopReason::Settled);
     }
     let prospect = if gates.is_empty() {
-        let ((ranking, pairs), twins) = (Ranking::with_pairs(experiment, tally), experiment.twins());
+        let ((ranking, pairs), twins) = (Ranking::with_pairs(experiment, tally, |_| true), experiment.twins());
         // With `--against` the question is about each arm and its twin, and otherwise about neighbours.
         let is_asked = |pair: &&RankedPair| {
             let names = [pair.places.0, pair.places.1].map(|place| &ranking.arms[place].arm);

@@ -297,8 +297,5 @@ fn count(scope: &Scope<'_>, is_counted: impl Fn(&Attempt) -> bool) -> u64 {
 }
 
 fn metrics(scope: &Scope<'_>) -> Metrics {
-    Metric::of(scope.mode)
-        .iter()
-        .map(|metric| (*metric, scope.sample(*metric).map(|sample| sample.measure())))
-        .collect()
+    Metric::of(scope.mode).iter().map(|metric| (*metric, scope.measure(*metric))).collect()
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::analysis::Analysis;
+use super::audit::outline::ReviewOutline;
 use super::copies;
 use super::loops::Loops;
 use super::metrics::Scope;
@@ -63,6 +64,8 @@ pub struct CaseTally {
     pub is_reused: bool,
     /// It was mined or imported, so its clean snapshots are only presumed clean.
     pub is_real_code: bool,
+    /// Its key makes every unlisted finding false.
+    pub is_exhaustive: bool,
 }
 
 /// What a unit took.
@@ -97,6 +100,7 @@ pub struct Attempt {
     pub asserts_absent_defect: Option<bool>,
     /// Nobody has shown that its snapshot has no defect, as with real code.
     pub is_presumed_clean: bool,
+    pub review: ReviewOutline,
     pub effort: Effort,
 }
 
@@ -120,7 +124,7 @@ impl Effort {
 }
 
 impl Attempt {
-    fn of(grade: &AttemptGrade, effort: Effort, is_real_code: bool) -> Attempt {
+    fn of(grade: &AttemptGrade, effort: Effort, name: &str, case: &CaseTally) -> Attempt {
         let all = &grade.review.findings;
         let is_refuted = all.iter().any(|graded| graded.grade == Grade::Refuted);
         let blocking = || grade.review.findings.iter().filter(|graded| graded.finding.blocking);
@@ -136,13 +140,19 @@ impl Attempt {
             findings: all.len() as u32,
             asserts_absent_defect: (is_refuted || all.iter().all(|graded| graded.candidates.is_empty()))
                 .then_some(is_refuted),
-            is_presumed_clean: is_real_code && grade.expected == Verdict::Clean,
+            is_presumed_clean: case.is_real_code && grade.expected == Verdict::Clean,
+            review: ReviewOutline::of(name, &grade.review, case.is_exhaustive),
             effort,
         }
     }
 
     pub fn count(&self, detection: Detection) -> usize {
         self.detections.iter().filter(|found| **found == detection).count()
+    }
+
+    /// The findings that precision counts.
+    pub fn in_precision(&self) -> u32 {
+        self.matched + self.real + self.wrong + self.open
     }
 
     /// Whether recall applies to it.
@@ -278,6 +288,7 @@ impl Tally {
                         pair,
                         content: Some(*content),
                         is_real_code: case.is_presumed_clean(),
+                        is_exhaustive: case.key.exhaustive,
                         ..CaseTally::default()
                     },
                 )
@@ -330,11 +341,8 @@ impl Tally {
                 case.defects
                     .entry(snapshot.clone())
                     .or_insert_with(|| attempt.review.defects.keys().cloned().collect());
-                case.attempts.entry(snapshot.clone()).or_default().push(Attempt::of(
-                    attempt,
-                    effort,
-                    case.is_real_code,
-                ));
+                let counted = Attempt::of(attempt, effort, &graded.unit.case, case);
+                case.attempts.entry(snapshot.clone()).or_default().push(counted);
                 attempt.panel.iter().for_each(|panel| arm.panel.get_or_insert_default().add(&panel.effects));
             }
             Outcome::Sequence(sequence) => {

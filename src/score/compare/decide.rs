@@ -91,8 +91,12 @@ impl Arms<'_> {
     }
 
     pub fn on_all_cases(&self, mode: Mode, metric: Metric) -> Option<Contrast> {
-        let [first, second] = [&self.first, &self.second].map(|arm| self.scope(arm, arm.cases.clone(), mode));
+        let [first, second] = [&self.first, &self.second].map(|arm| self.whole(arm, mode));
         Contrast::of(&first, &second, metric)
+    }
+
+    fn whole<'b>(&self, arm: &Results<'b>, mode: Mode) -> Scope<'b> {
+        self.scope(arm, arm.cases.clone(), mode)
     }
 
     fn scope<'b>(&self, arm: &Results<'_>, cases: Vec<&'b CaseTally>, mode: Mode) -> Scope<'b> {
@@ -118,7 +122,7 @@ impl Arms<'_> {
     }
 
     fn change(&self, question: &Question, held: Held) -> MetricChange {
-        let Question { metric, contrast, .. } = question;
+        let Question { mode, metric, contrast, .. } = question;
         // One that needed no part of the error rate is shown as if it were the only one.
         let share = if held.share > 0.0 { held.share } else { 1.0 };
         let (level, bounds) = (level_for(self.analysis, share), contrast.bounds());
@@ -135,8 +139,8 @@ impl Arms<'_> {
         };
         let wants_repeats = matches!(obstacle, Some(Obstacle::Chance | Obstacle::Correction));
         MetricChange {
-            first: contrast.first.measure(),
-            second: contrast.second.measure(),
+            first: self.whole(&self.first, *mode).with_estimate(*metric, contrast.first.measure()),
+            second: self.whole(&self.second, *mode).with_estimate(*metric, contrast.second.measure()),
             difference: (shown != 0.0 || (bounds.high - bounds.low).is_finite()).then_some(shown),
             bounds: bounds.finite(),
             ci: interval.map(Range::finite),

@@ -8,14 +8,14 @@ use super::decide::{PRIMARY_SHARE, direction, least_change, level_for};
 use crate::experiment::Experiment;
 use crate::experiment::metric::Metric;
 use crate::score::contrast::Contrast;
-use crate::score::sample::{Measure, Range};
+use crate::score::sample::Measure;
 use crate::score::stats;
 use crate::score::tally::Tally;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Ranking {
     pub metric: Metric,
-    /// Best first, by the middle of each arm's bounds. The order alone claims nothing.
+    /// Best first, by each arm's estimate, or else the middle of its bounds. The order alone claims nothing.
     pub arms: Vec<RankedArm>,
 }
 
@@ -39,18 +39,31 @@ pub struct RankedPair {
 }
 
 impl Ranking {
-    /// `None` unless more than two arms have data. Two are for `compare`.
-    pub fn of(experiment: &Experiment, tally: &Tally) -> Option<Ranking> {
-        (tally.arms.len() > 2).then(|| Ranking::with_pairs(experiment, tally).0).filter(|it| it.arms.len() > 2)
+    /// `None` unless more than two arms have data. Two are for `compare`. Controls are left out beside other arms.
+    pub fn of(experiment: &Experiment, tally: &Tally, is_control: impl Fn(&str) -> bool) -> Option<Ranking> {
+        let has_reviewers = !tally.arms.keys().all(|arm| is_control(arm));
+        let is_ranked = |arm: &str| !(has_reviewers && is_control(arm));
+        (tally.arms.len() > 2)
+            .then(|| Ranking::with_pairs(experiment, tally, is_ranked).0)
+            .filter(|it| it.arms.len() > 2)
     }
 
-    pub fn with_pairs(experiment: &Experiment, tally: &Tally) -> (Ranking, Vec<RankedPair>) {
+    pub fn with_pairs(
+        experiment: &Experiment,
+        tally: &Tally,
+        is_ranked: impl Fn(&str) -> bool,
+    ) -> (Ranking, Vec<RankedPair>) {
         let (mode, metric) = experiment.primary();
         let scopes = tally.arms.iter().map(|(name, arm)| (name, tally.scope(arm.cases.values(), mode)));
-        let mut arms: Vec<_> =
-            scopes.filter_map(|(name, scope)| Some((name, scope.sample_for_claims(metric)?, scope))).collect();
-        let badness = |Range { low, high }| if metric.higher_is_better() { -low - high } else { low + high };
-        arms.sort_by(|a, b| badness(a.1.bounds()).total_cmp(&badness(b.1.bounds())));
+        let measured = scopes.filter(|(name, _)| is_ranked(name)).filter_map(|(name, scope)| {
+            Some((name, scope.with_estimate(metric, scope.sample_for_claims(metric)?.measure()), scope))
+        });
+        let mut arms: Vec<_> = measured.collect();
+        let badness = |it: Measure| {
+            let value = it.estimate.map_or(it.low.midpoint(it.high.unwrap_or(f64::INFINITY)), |it| it.value);
+            if metric.higher_is_better() { -value } else { value }
+        };
+        arms.sort_by(|a, b| badness(a.1).total_cmp(&badness(b.1)));
 
         let places = (0..arms.len()).flat_map(|lower| (0..lower).map(move |higher| (higher, lower)));
         let contrasts: Vec<_> =
@@ -72,9 +85,9 @@ impl Ranking {
                 _ => beaten[*higher].push(*lower),
             }
         }
-        let ranked = arms.iter().zip(beaten).enumerate().map(|(place, ((name, sample, _), beaten))| RankedArm {
+        let ranked = arms.iter().zip(beaten).enumerate().map(|(place, ((name, value, _), beaten))| RankedArm {
             arm: String::clone(name),
-            value: sample.measure(),
+            value: *value,
             apart_from_next: (place + 1 < arms.len()).then(|| beaten.contains(&(place + 1))),
             better_than: beaten.into_iter().map(|place| arms[place].0.clone()).collect(),
         });

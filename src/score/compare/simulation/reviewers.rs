@@ -103,6 +103,7 @@ fn attempt(case: &Behaviour, defects: usize, random: &mut Rng) -> Attempt {
         findings: 0,
         asserts_absent_defect: Some(false),
         is_presumed_clean: false,
+        review: Default::default(),
         effort: Effort { cost, seconds, is_owed: false, has_failed, was_retried: false },
     }
 }

@@ -1,0 +1,94 @@
+//! Estimates that narrow a metric's bounds: the graders' best guess, and its correction by a random sample of rulings.
+
+pub mod outline;
+pub mod prediction;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::metrics::Scope;
+use super::sample::Measure;
+use super::stats::rates::Fraction;
+use super::tally::Attempt;
+use crate::experiment::metric::Metric;
+
+/// The likely value of a metric.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MetricEstimate {
+    pub value: f64,
+    /// A two-sided 95% interval that covers both sampling and chance; null unless the basis is `audit`.
+    pub ci: Option<(f64, f64)>,
+    pub basis: EstimateBasis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EstimateBasis {
+    /// An unchecked guess from the matcher's grades and probabilities.
+    Matcher,
+    /// The same, with the answers of a judge or an assessor.
+    Judge,
+    /// That guess, corrected by rulings on a random sample.
+    Audit,
+}
+
+/// The metrics that have an estimate. Arrays by metric are in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AuditedMetric {
+    Recall,
+    Precision,
+    FalsePositives,
+}
+
+impl AuditedMetric {
+    pub const ALL: [AuditedMetric; 3] =
+        [AuditedMetric::Recall, AuditedMetric::Precision, AuditedMetric::FalsePositives];
+
+    pub fn of(metric: Metric) -> Option<AuditedMetric> {
+        AuditedMetric::ALL.into_iter().find(|audited| audited.metric() == metric)
+    }
+
+    pub fn metric(self) -> Metric {
+        [Metric::Recall, Metric::Precision, Metric::FalsePositiveRate][self as usize]
+    }
+
+    fn applies_to(self, attempt: &Attempt) -> bool {
+        self != AuditedMetric::Recall || attempt.is_defective()
+    }
+}
+
+impl Scope<'_> {
+    /// The metric as a report gives it, with its estimate. `None` with no data.
+    pub fn measure(&self, metric: Metric) -> Option<Measure> {
+        Some(self.with_estimate(metric, self.sample(metric)?.measure()))
+    }
+
+    pub fn with_estimate(&self, metric: Metric, measure: Measure) -> Measure {
+        Measure { estimate: AuditedMetric::of(metric).and_then(|metric| self.best_guess(metric, measure)), ..measure }
+    }
+
+    /// What an attempt that gave no review adds to the metric's denominator.
+    fn unanswered_size(&self, metric: AuditedMetric) -> f64 {
+        if metric == AuditedMetric::Precision { self.most_findings().into() } else { 1.0 }
+    }
+
+    /// An attempt that gave no review counts at the middle of its bounds. With only those there is no guess.
+    fn best_guess(&self, metric: AuditedMetric, bounds: Measure) -> Option<MetricEstimate> {
+        self.attempts().find(|attempt| metric.applies_to(attempt) && !attempt.is_unknown)?;
+        let unanswered = self.unanswered_size(metric);
+        let part = |attempt: &Attempt| match attempt.is_unknown {
+            true => Fraction { hits: unanswered / 2.0, of: unanswered },
+            false => attempt.review.guess.part(metric, attempt.detections.len()),
+        };
+        let series = self.by_snapshot(|attempt| metric.applies_to(attempt).then(|| part(attempt)));
+        let parts = series.iter().flat_map(|series| series.values.iter().map(|part| (series.weight, part)));
+        let (hits, of) = parts.fold((0.0, 0.0), |sum, (weight, it)| (sum.0 + weight * it.hits, sum.1 + weight * it.of));
+        let by_model = self.attempts().any(|attempt| attempt.review.rests_on_a_model(metric));
+        (of > 0.0).then(|| MetricEstimate {
+            value: (hits / of).max(bounds.low).min(bounds.high.unwrap_or(1.0)),
+            ci: None,
+            basis: if by_model { EstimateBasis::Judge } else { EstimateBasis::Matcher },
+        })
+    }
+}
