@@ -26,7 +26,8 @@ pub fn is_named_as_test(path: &str) -> bool {
             | [a-z0-9] (Tests?|Spec) \.(java|kt|scala|cs|swift|php) $",
         )
     });
-    NAME.is_match(path)
+    // A package's own `test.py` is a library for testing with, which pytest does not collect.
+    NAME.is_match(path) && !(path.ends_with("/test.py") && !path.contains("tests/") && !path.contains("test/"))
 }
 
 /// Whether it is what tests need, such as data or a helper, and no test itself.
@@ -79,7 +80,7 @@ mod tests {
         let tests = "tests/a.rs src/x/tests.rs a/test_b.py conftest.py a_test.go a.spec.ts a.test.js \
                      spec/a_spec.rb src/FooTest.java Shop.Tests/A.cs pkg/testdata/in.json";
         tests.split_whitespace().for_each(|path| assert!(is_test(path), "{path}"));
-        let others = "src/latest.py contest/a.js src/Latest.java attest.go src/spec.rs src/testing.py";
+        let others = "src/latest.py contest/a.js src/Latest.java attest.go src/spec.rs src/testing.py src/web/test.py";
         others.split_whitespace().for_each(|path| assert!(!is_test(path), "{path}"));
     }
 }

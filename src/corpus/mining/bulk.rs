@@ -334,7 +334,15 @@ impl Bulk<'_> {
     async fn add_controls(&mut self, fixed: FixedLines) -> Result<(), Vec<Problem>> {
         let wanted = self.quota.controls.unwrap_or(self.outcome.cases.len());
         let like = |case: &MinedCase| Some((case.introduced.clone()?, case.changed_lines));
-        let cases = Vec::from_iter(self.outcome.cases.iter().filter_map(like).cycle().take(wanted));
+        let mut cases = Vec::from_iter(self.outcome.cases.iter().filter_map(like));
+        if cases.is_empty() {
+            // The corpus may hold cases of other repositories too.
+            let earlier =
+                self.corpus.defective.values().filter(|change| self.miner.history.position(&change.head).is_some());
+            let sized = |change: &Change| Ok::<_, Problem>((change.head.clone(), self.miner.size_of(change)?));
+            cases = earlier.take(wanted).map(sized).collect::<Result<_, _>>()?;
+        }
+        let cases = Vec::from_iter(cases.into_iter().cycle().take(wanted));
         let blamed = self.blames.values().flatten().flat_map(|(_, blame)| &blame.changes).map(|(change, _)| change);
         let suspected = blamed.chain(self.traces.values().flatten().map(|traced| &traced.change));
         let taken: HashSet<String> =

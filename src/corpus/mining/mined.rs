@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::change::Change;
 use super::draft::key_text;
 use crate::corpus::authoring;
 use crate::corpus::case::names_in;
@@ -19,6 +20,8 @@ pub struct MinedCorpus {
     /// The names of cases, by the commit that is their snapshot `a`, and by each of their fixes.
     pub by_head: HashMap<String, String>,
     pub by_fix: HashMap<String, String>,
+    /// The changes of the cases that have a defect, by name.
+    pub defective: BTreeMap<String, Change>,
     /// By fix, what the drafter said.
     pub deliberate: BTreeMap<String, String>,
 }
@@ -32,8 +35,13 @@ impl MinedCorpus {
     pub fn read(folder: &Path) -> Result<MinedCorpus, Vec<Problem>> {
         let path = folder.join(DELIBERATE_FILE);
         let deliberate = if path.exists() { read(&path)? } else { BTreeMap::new() };
-        let mut mined =
-            MinedCorpus { folder: folder.to_owned(), by_head: HashMap::new(), by_fix: HashMap::new(), deliberate };
+        let mut mined = MinedCorpus {
+            folder: folder.to_owned(),
+            by_head: HashMap::new(),
+            by_fix: HashMap::new(),
+            defective: BTreeMap::new(),
+            deliberate,
+        };
         for name in if folder.exists() { names_in(folder)? } else { Vec::new() } {
             let case = folder.join(&name);
             if case.join(REFERENCE_FILE).exists() {
@@ -48,6 +56,10 @@ impl MinedCorpus {
     pub fn note(&mut self, name: &str, reference: &Reference) {
         self.by_head.insert(reference.head.clone(), name.to_owned());
         self.by_fix.extend(reference.fixes.iter().map(|fix| (fix.commit.clone(), name.to_owned())));
+        if !reference.fixes.is_empty() {
+            self.defective
+                .insert(name.to_owned(), Change { head: reference.head.clone(), base: reference.base.clone() });
+        }
     }
 
     pub fn note_deliberate(&mut self, fix: &str, reason: &str) -> Result<(), Problem> {

@@ -17,6 +17,16 @@ pub fn of(miner: &Miner, plan: &CasePlan, case: &Case) -> Result<Vec<String>, Pr
     let mut warnings = Vec::new();
     for traced in plan.defects.iter().map(|defect| &defect.traced) {
         warnings.extend(traced.fix.warnings.iter().chain(&traced.doubt).chain(&traced.untested).cloned());
+        let is_untouched = |path: &String| {
+            case.base
+                .get(path)
+                .is_some_and(|file| case.packets.get(CHANGE).and_then(|it| it.files.get(path)) == Some(file))
+        };
+        if traced.fix.code.iter().all(|edit| is_untouched(&edit.path)) {
+            warnings.push(
+                "the change touches no file that the fix repairs, so it may only have uncovered an older bug".into(),
+            );
+        }
         let binary = Vec::from_iter(traced.fix.code.iter().filter(|edit| edit.is_binary).map(|edit| &edit.path));
         if !binary.is_empty() {
             warnings.push(format!("the fix changes binary files, whose content no diff shows: {}", some_of(&binary)));

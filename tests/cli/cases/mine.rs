@@ -102,3 +102,12 @@ fn size_and_date_narrow_it_and_a_date_that_is_none_is_refused() {
     assert!(!shop.path("corpus").exists());
     assert_eq!(each(&shop.mine_all("--since 2001-01-01")["cases"], "fixed"), [fix]);
 }
+
+#[test]
+fn controls_can_be_added_later_to_cases_that_have_none() {
+    let history = History::new();
+    let [_, clean] = ["refund", "price"].map(|name| history.add(name));
+    history.fix("refund");
+    history.shop.blindrun("case from-fix HEAD --repo repo").exits(0);
+    assert_eq!(each(&history.shop.mine_all("--count 0 --controls 1")["controls"], "introduced"), [clean]);
+}

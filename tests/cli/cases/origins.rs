@@ -138,3 +138,19 @@ mod with_tests {
         assert_warns(&mined["cases"][0], "ImportError: no tariff");
     }
 }
+
+#[test]
+fn a_change_that_only_uncovers_an_older_bug_is_flagged() {
+    if !(cfg!(target_os = "linux") && needs("python3")) {
+        return;
+    }
+    let shop = Shop::empty();
+    let uses = |module: &str| format!("from {module} import refund\n");
+    let (right, wrong) = (function("refund", RIGHT), function("refund", WRONG));
+    shop.commit("Start", &[("shop.py", &uses("old")), ("old.py", &right), ("new.py", &wrong)]);
+    let switch = shop.commit("Take the new refunds", &[("shop.py", &uses("new"))]);
+    shop.commit(DEFECT, &[("new.py", &right), ("test_shop.py", &tests(&[("refund", 7)]))]);
+    let made = shop.with_test("from-fix HEAD", UNITTEST).exits(0).json();
+    assert_holds(&made, json!({"introduced": switch, "evidence": "proved"}));
+    assert_warns(&made, "uncovered an older bug");
+}
