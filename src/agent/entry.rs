@@ -64,6 +64,9 @@ pub struct AgentEntry {
     /// The agent's own files: hashed, and staged read-only at `{dir}`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dir: Option<PathBuf>,
+    /// Takes only these files and folders of `dir`, where it holds more than the agent's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
     /// Takes `dir` from this commit of the git repository that holds it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rev: Option<String>,

@@ -121,7 +121,7 @@ impl Settings {
 
     /// The plan reads the files, so all that is left to know is where they came from.
     fn dir(&mut self) -> Option<PathBuf> {
-        let (dir, _) = (optional!(self.dir), optional!(self.rev));
+        let (dir, ..) = (optional!(self.dir), optional!(self.only), optional!(self.rev));
         dir
     }
 
@@ -243,6 +243,9 @@ impl AgentSpec {
                 "`rev` and `{dir}` need `dir`",
                 "add `dir:`, the folder of the agent's own files",
             ));
+        }
+        if entry.dir.is_none() && !entry.only.is_empty() {
+            faults.push(fault("only", "`only` needs `dir`", "add `dir:`, the folder that holds those files"));
         }
         faults.extend(match &spec {
             AgentSpec::Builtin { .. } | AgentSpec::Recorded { .. } => Vec::new(),

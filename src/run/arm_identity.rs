@@ -125,6 +125,7 @@ fn settings(entry: &AgentEntry) -> String {
         simulated: false,
         model: None,
         dir: None,
+        only: Vec::new(),
         rev: None,
         file: None,
         base_url: None,

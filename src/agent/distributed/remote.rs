@@ -46,7 +46,7 @@ impl Cluster {
         let dir = definition.entry.dir.as_ref().map(|_| PathBuf::from("{dir}"));
         let setup = AgentSetup {
             session: Ticket::draw()?,
-            spec: AgentEntry { dir, rev: None, ..definition.entry.clone() },
+            spec: AgentEntry { dir, only: Vec::new(), rev: None, ..definition.entry.clone() },
             files: self.blobs.put_tree(&definition.files).await?,
             isolation: terms.isolation,
             timeout: Span(terms.timeout),

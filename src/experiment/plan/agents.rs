@@ -9,9 +9,10 @@ use crate::agent::spec::Definition;
 use crate::experiment::ExperimentFile;
 use crate::files::git::Repository;
 use crate::files::paths::real_path;
-use crate::files::tree::{Blob, Entry, Kind, Tree, is_plain_path};
+use crate::files::tree::{Blob, Entry, Kind, Tree, is_plain_path, is_selected};
 use crate::review::panel::strategy;
 use crate::support::error::{Problem, suggest};
+use crate::support::limits::Limits;
 
 /// The named agents, and the problems of those that could not be read. `private` must lie outside their folders.
 pub fn freeze_all<'a>(
@@ -47,17 +48,7 @@ pub fn freeze(entry: &AgentEntry, file: &ExperimentFile, private: &[&Path]) -> R
     let entry = AgentEntry { read: entry.read.iter().map(granted).collect::<Result<_, _>>()?, ..entry.clone() };
     let (mut files, mut commit) = (Tree::default(), None);
     if let Some(dir) = entry.dir.as_ref().map(|dir| file.resolve(dir)) {
-        if let Some(inside) = private.iter().find(|path| real_path(path).starts_with(real_path(&dir))) {
-            let cause = format!("{} lies under the agent's `dir`, so the agent could read it", inside.display());
-            return Err(Problem::new(cause, "give the agent a folder that holds only its own files").into());
-        }
-        files = match &entry.rev {
-            Some(rev) => {
-                let (repository, folder) = Repository::holding(&dir)?;
-                repository.tree(commit.insert(repository.commit(rev)?), &folder, limits)?
-            }
-            None => Tree::read(&dir, limits)?,
-        };
+        (files, commit) = own_files(&entry, &dir, private, limits)?;
     } else if let Some(path) = entry.file.as_ref().map(|path| file.resolve(path)) {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         files = match path.is_dir() {
@@ -82,6 +73,51 @@ pub fn freeze(entry: &AgentEntry, file: &ExperimentFile, private: &[&Path]) -> R
         strategy::explorers(panel, &definition.files)?;
     }
     Ok(definition)
+}
+
+/// The files that `dir`, `only` and `rev` name, with the commit that they were taken from.
+fn own_files(
+    entry: &AgentEntry,
+    dir: &Path,
+    private: &[&Path],
+    limits: &Limits,
+) -> Result<(Tree, Option<String>), Vec<Problem>> {
+    let only = Vec::from_iter(entry.only.iter().map(|path| path.trim_start_matches("./").trim_end_matches('/')));
+    if let Some(path) = only.iter().find(|path| !is_plain_path(path)) {
+        return Err(
+            Problem::new(format!("`only` names `{path}`"), "give a path that starts in `dir` and stays in it").into()
+        );
+    }
+    let is_taken =
+        |path: &Path| real_path(path).strip_prefix(real_path(dir)).is_ok_and(|rest| is_selected(rest, &only));
+    if let Some(inside) = private.iter().find(|path| is_taken(path)) {
+        let cause = format!("{} lies under the agent's `dir`, so the agent could read it", inside.display());
+        return Err(Problem::new(
+            cause,
+            "give the agent a folder that holds only its own files, or list those in `only`",
+        )
+        .into());
+    }
+    if let Some(rev) = &entry.rev {
+        let (repository, folder) = Repository::holding(dir)?;
+        let commit = repository.commit(rev)?;
+        let mut listed = repository.list(&commit, &folder)?;
+        // One that is absent may have been added since.
+        listed.retain(|file| is_selected(&file.path, &only));
+        if listed.is_empty() && !only.is_empty() {
+            let cause = format!("commit {commit:.12} has none of the files in `only`");
+            return Err(Problem::new(cause, "name a commit that has them").into());
+        }
+        return Ok((repository.read(&listed, limits)?, Some(commit)));
+    }
+    let files = Tree::read_only(dir, &only, limits)?;
+    match only.iter().find(|path| !files.paths().any(|file| is_selected(file, &[path]))) {
+        Some(path) => {
+            let cause = format!("`only` names `{path}`, and {} has no such file", dir.display());
+            Err(Problem::new(cause, "correct the path, which is no glob, or remove it").into())
+        }
+        None => Ok((files, None)),
+    }
 }
 
 /// The strategy files of a panel that has no `dir`, which lie beside the experiment.

@@ -23,7 +23,12 @@ const EVEN_TIME: Duration = Duration::from_secs(1_000_000_000);
 impl Tree {
     /// Reads a folder without following its links. It is measured against `limits` before any content is read.
     pub fn read(root: &Path, limits: &Limits) -> Result<Tree, Vec<Problem>> {
-        Ok(Tree::hash(list(root, limits)?)?)
+        Tree::read_only(root, &[], limits)
+    }
+
+    /// The same, of what [`is_selected`]. No other folder is opened.
+    pub fn read_only(root: &Path, only: &[&str], limits: &Limits) -> Result<Tree, Vec<Problem>> {
+        Ok(Tree::hash(list(root, only, limits)?)?)
     }
 
     fn hash(listed: Vec<(String, PathBuf, Kind)>) -> Result<Tree, Problem> {
@@ -149,13 +154,25 @@ pub fn check_size(files: usize, bytes: u64, limits: &Limits) -> Result<(), Probl
     ))
 }
 
-fn list(root: &Path, limits: &Limits) -> Result<Vec<(String, PathBuf, Kind)>, Vec<Problem>> {
+/// Whether `path` is one of `only` or lies under one. An empty `only` selects everything.
+pub fn is_selected(path: impl AsRef<Path>, only: &[&str]) -> bool {
+    only.is_empty() || only.iter().any(|selected| path.as_ref().starts_with(selected))
+}
+
+fn list(root: &Path, only: &[&str], limits: &Limits) -> Result<Vec<(String, PathBuf, Kind)>, Vec<Problem>> {
     let (mut listed, mut problems, mut bytes) = (Vec::new(), Vec::new(), 0_u64);
     let mut pending = vec![(String::new(), root.to_owned())];
     while let Some((prefix, folder)) = pending.pop() {
         let unreadable = |error: io::Error| Problem::io(&folder, "read the folder", &error);
         for item in fs::read_dir(&folder).map_err(unreadable)? {
             let item = item.map_err(unreadable)?;
+            let place = || Path::new(&prefix).join(item.file_name());
+            if !only.is_empty()
+                && !is_selected(place(), only)
+                && !only.iter().any(|it| Path::new(it).starts_with(place()))
+            {
+                continue;
+            }
             let (path, metadata) = (item.path(), item.metadata().map_err(unreadable)?);
             let Ok(name) = item.file_name().into_string() else {
                 problems.push(Problem::new("its name is not UTF-8", "rename it").in_file(path));

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use blob::{Blob, BlobSource};
 pub use diff::unified_diff;
-pub use disk::{check_size, check_vacant, is_left_out, is_plain_path, write_new_folder};
+pub use disk::{check_size, check_vacant, is_left_out, is_plain_path, is_selected, write_new_folder};
 
 use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
