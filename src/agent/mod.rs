@@ -13,7 +13,7 @@ mod process;
 mod prompts;
 mod repository;
 pub mod spec;
-mod variables;
+pub mod variables;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -32,6 +32,7 @@ use crate::sandbox::stage::Stage;
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
 use crate::support::names::name_of;
+pub use command::shell::programs_in;
 pub use repository::{Histories, History};
 use spec::{AgentSpec, Definition};
 

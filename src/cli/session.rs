@@ -8,10 +8,12 @@ use crate::sandbox::stage::{cannot_start, runtime};
 use crate::support::error::{Error, Problem};
 use crate::support::wind_down::WindDown;
 
+const USUAL_JOBS: NonZeroU16 = NonZeroU16::new(4).expect("4 is not zero");
+
 #[derive(clap::Args, Clone)]
 pub struct CallFlags {
     /// The most calls in flight at once
-    #[arg(long, short, value_name = "N", default_value = "4")]
+    #[arg(long, short, value_name = "N", default_value_t = USUAL_JOBS)]
     jobs: NonZeroU16,
     /// Call models without asking first
     #[arg(long, short)]
@@ -19,6 +21,10 @@ pub struct CallFlags {
 }
 
 impl CallFlags {
+    pub fn usual() -> CallFlags {
+        CallFlags { jobs: USUAL_JOBS, yes: false }
+    }
+
     pub fn one_at_a_time(yes: bool) -> CallFlags {
         CallFlags { jobs: NonZeroU16::MIN, yes }
     }

@@ -34,15 +34,18 @@ pub struct TrialFlags {
     budget_usd: Option<f64>,
 }
 
+pub fn model_kind(name: &str) -> Option<AgentKind> {
+    MODEL_KINDS.into_iter().find(|known| fold_name(&name_of(known)) == fold_name(name))
+}
+
 fn agent(text: &str) -> Result<AgentEntry, String> {
     // Only the first colon divides: model names have colons of their own.
     let (kind, model) = text.split_once(':').ok_or("write a kind and a model, as in `anthropic:MODEL`")?;
-    let known = MODEL_KINDS.into_iter().find(|known| fold_name(&name_of(known)) == fold_name(kind));
     let unknown = || format!("`{kind}` is no kind of model; {}", suggest(kind, MODEL_KINDS.iter().map(name_of)));
-    Ok(AgentEntry { model: Some(model.trim().to_owned()), ..AgentEntry::of(known.ok_or_else(unknown)?) })
+    Ok(AgentEntry { model: Some(model.trim().to_owned()), ..AgentEntry::of(model_kind(kind).ok_or_else(unknown)?) })
 }
 
-fn price(text: &str) -> Result<Price, String> {
+pub fn price(text: &str) -> Result<Price, String> {
     let (input, output) = text.split_once(',').ok_or("give two prices, as in `1.25,10`")?;
     Ok(Price {
         input: usd(input.trim())?,

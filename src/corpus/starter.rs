@@ -1,10 +1,13 @@
 //! The projects that the binary carries, for `init` to write.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::Path;
 
 use crate::files::tree::{Entry, Tree};
 use crate::support::error::{Problem, unless};
+
+const IGNORE_FILE: &str = ".gitignore";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ShippedCorpus {
@@ -30,7 +33,7 @@ macro_rules! shipped {
 }
 
 impl ShippedCorpus {
-    fn project(self) -> Result<Tree, Vec<Problem>> {
+    pub fn project(self) -> Result<Tree, Vec<Problem>> {
         match self {
             ShippedCorpus::Real => {
                 let folder = shipped!("real-corpus", "$CARGO_MANIFEST_DIR/real-corpus")?;
@@ -52,19 +55,37 @@ impl ShippedCorpus {
     }
 }
 
-/// Writes the project into `folder`, unless that would overwrite anything, and names what it wrote there.
-pub fn write(corpus: ShippedCorpus, folder: &Path) -> Result<Vec<String>, Vec<Problem>> {
-    let project = corpus.project()?;
-    let names: BTreeSet<&str> = project.paths().filter_map(|path| path.split('/').next()).collect();
-    let taken = names.iter().map(|name| folder.join(name)).filter(|path| path.symlink_metadata().is_ok());
+fn top_names(project: &Tree) -> BTreeSet<&str> {
+    project.paths().filter_map(|path| path.split('/').next()).collect()
+}
+
+pub fn check_vacant(project: &Tree, folder: &Path) -> Result<(), Vec<Problem>> {
+    let taken =
+        top_names(project).into_iter().map(|name| folder.join(name)).filter(|path| path.symlink_metadata().is_ok());
     let refusal = |path| {
         Problem::new("this already exists, and `init` overwrites nothing", "name another folder: `blindrun init DIR`")
             .in_file(path)
     };
-    unless(taken.map(refusal).collect(), ())?;
+    unless(taken.map(refusal).collect(), ())
+}
+
+/// Writes the project into `folder`, unless that would overwrite anything, and names what it wrote there.
+pub fn write(project: &Tree, folder: &Path) -> Result<Vec<String>, Vec<Problem>> {
+    check_vacant(project, folder)?;
     std::fs::create_dir_all(folder).map_err(|error| Problem::io(folder, "create the folder", &error))?;
+    ignore_runs(&folder.join(IGNORE_FILE))?;
     project.write(folder)?;
-    Ok(names.into_iter().map(str::to_owned).collect())
+    Ok([IGNORE_FILE].into_iter().chain(top_names(project)).map(str::to_owned).collect())
+}
+
+/// Adds to the file that is there, if there is one.
+fn ignore_runs(path: &Path) -> Result<(), Problem> {
+    let append = || {
+        let mut file = std::fs::File::options().create(true).append(true).open(path)?;
+        let gap = if file.metadata()?.len() > 0 { "\n" } else { "" };
+        write!(file, "{gap}# Runs of blindrun, which hold the keys and the reviews.\n/reports/\n")
+    };
+    append().map_err(|error| Problem::io(path, "write it", &error))
 }
 
 #[cfg(embedded_starter)]

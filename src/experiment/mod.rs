@@ -3,6 +3,7 @@
 pub mod before;
 mod check;
 pub mod escalation;
+pub mod first;
 pub mod gate;
 pub mod metric;
 pub mod plan;

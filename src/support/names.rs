@@ -13,3 +13,8 @@ pub fn name_of(value: &impl Serialize) -> String {
 pub fn fold_name(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', ' '], "_")
 }
+
+/// The choice that files spell as `name`, for a flag.
+pub fn parse_name<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, String> {
+    serde_json::from_value(name.into()).map_err(|error| error.to_string())
+}

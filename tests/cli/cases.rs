@@ -1,6 +1,7 @@
 //! `blindrun case`: cases mined from real git repositories, written by hand, listed, shown and confirmed.
 
 mod drafter;
+mod first_project;
 mod history;
 mod library;
 mod mine;

@@ -13,6 +13,16 @@ fn the_starter_project_runs_with_nothing_installed_and_says_that_no_model_was_in
 }
 
 #[test]
+fn runs_are_kept_out_of_git_also_where_there_is_a_gitignore_with_no_last_newline() {
+    let project = Project::empty();
+    project.write("old/.gitignore", "secret").git(&["init", "-q"]);
+    project.blindrun("init old").exits(0);
+    project.blindrun("init new --corpus real").exits(0);
+    let paths = ["old/secret", "old/reports/first/run.sqlite", "new/reports/first/run.sqlite"];
+    assert_eq!(project.git(&[&["check-ignore"], &paths[..]].concat()), paths.join("\n"));
+}
+
+#[test]
 fn init_overwrites_nothing() {
     let project = Project::empty();
     project

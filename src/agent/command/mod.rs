@@ -3,7 +3,7 @@
 mod handover;
 mod placeholders;
 mod review_bench;
-mod shell;
+pub mod shell;
 
 use futures::future::BoxFuture;
 

@@ -9,6 +9,11 @@ pub fn programs_of(command: &[String]) -> Vec<&str> {
     let is_shell = command.first().and_then(|path| path.rsplit('/').next()).is_some_and(|name| SHELLS.contains(&name));
     let takes_line = |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
     let line = command.windows(2).find(|pair| is_shell && takes_line(&pair[0])).map_or("", |pair| &pair[1]);
+    programs_in(line)
+}
+
+/// The same of a line or a script.
+pub fn programs_in(line: &str) -> Vec<&str> {
     let is_program = |word: &&str| !PREFIXES.contains(word) && !word.contains('=');
     let first_words =
         line.split(['|', ';', '&', '(', '`', '\n']).filter_map(|part| part.split_whitespace().find(is_program));

@@ -22,6 +22,7 @@ use crate::support::error::Error;
 use crate::support::names::name_of;
 use crate::support::printable::shortened;
 
+pub const DEFAULT_COUNT: usize = 20;
 const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
 /// Make cases from the likeliest fixes of a history, with clean controls. Run it again to add more
@@ -30,7 +31,7 @@ const BETWEEN_LINES: Duration = Duration::from_secs(5);
   blindrun case mine --repo ../shop --count 20 --test 'python3 -m pytest {tests}'")]
 pub struct MineArguments {
     /// The most defective cases to add
-    #[arg(long, value_name = "N", default_value = "20")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_COUNT)]
     count: usize,
     /// The most clean controls to add [default: one for each new case]
     #[arg(long, value_name = "N")]
@@ -65,12 +66,17 @@ struct Output<'a> {
 }
 
 impl MineArguments {
-    pub(super) fn run(self, common: &Common) -> Result<Exit, Error> {
+    pub fn usual(count: usize, mining: MiningFlags) -> MineArguments {
+        MineArguments { count, controls: None, since: None, proved: false, mining }
+    }
+
+    /// Gives the drafter's cost too.
+    pub(super) fn mine(&self, common: &Common) -> Result<(MiningOutcome, Option<Cost>), Error> {
         let (source, limits) = (self.mining.source()?, limits());
         let tip = source.repository.commit("HEAD")?;
         let (count, jobs) = (self.count, self.mining.calls.jobs());
         let quota = Quota { count, controls: self.controls, since: self.since, only_proved: self.proved, jobs };
-        let (outcome, cost) = until_interrupted(async {
+        until_interrupted(async {
             let runner = self.mining.runner(&source, common, limits).await?;
             let miner = Miner::open(source, &tip, self.mining.settings(common, limits))?;
             let what = format!("the fixes of up to {count} cases, and the changes that they repair,");
@@ -80,7 +86,11 @@ impl MineArguments {
                     miner.mine(quota, runner.as_ref(), drafter, &|outcome| progress.show(outcome)).await
                 })
                 .await
-        })?;
+        })
+    }
+
+    pub(super) fn run(self, common: &Common) -> Result<Exit, Error> {
+        let (outcome, cost) = self.mine(common)?;
         if common.json {
             print_json(&Output { outcome: &outcome, cost })?;
         } else {

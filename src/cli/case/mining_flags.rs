@@ -17,7 +17,10 @@ use crate::sandbox::stage::{Stage, StageSettings};
 use crate::support::duration::Span;
 use crate::support::error::{Error, Problem};
 use crate::support::limits::Limits;
+use crate::support::names::parse_name;
 
+const MAX_LINES: usize = 1500;
+const TIMEOUT: Span = Span(std::time::Duration::from_secs(300));
 const TESTS: &str = "Proving where the bug came in";
 const KEYS: &str = "Having a model write the key";
 const FILES: &str = "Choosing files (each takes a path or glob from the repository's root, and can be repeated)";
@@ -28,7 +31,7 @@ pub struct MiningFlags {
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
     /// The most changed lines in a change that is mined. A larger pull request gives way to one of its commits
-    #[arg(long, value_name = "N", default_value = "1500")]
+    #[arg(long, value_name = "N", default_value_t = MAX_LINES)]
     max_lines: usize,
     #[command(flatten)]
     pub calls: CallFlags,
@@ -39,10 +42,10 @@ pub struct MiningFlags {
     #[arg(long, value_name = "PATH[=SOURCE]", requires = "test", help_heading = TESTS)]
     borrow: Vec<String>,
     /// How long one run of the command may take
-    #[arg(long, value_name = "TIME", default_value = "300s", help_heading = TESTS)]
+    #[arg(long, value_name = "TIME", default_value_t = TIMEOUT, help_heading = TESTS)]
     timeout: Span,
     /// The sandbox for the command: auto, namespaces, landlock or none
-    #[arg(long, value_name = "KIND", default_value = "auto", value_parser = isolation, help_heading = TESTS)]
+    #[arg(long, value_name = "KIND", default_value = "auto", value_parser = parse_name::<IsolationChoice>, help_heading = TESTS)]
     isolation: IsolationChoice,
     /// The agent that writes each key from the fix, and says whether it repaired a bug at all
     #[arg(long, value_name = "AGENT", help_heading = KEYS)]
@@ -64,11 +67,26 @@ pub struct MiningFlags {
     public: Vec<String>,
 }
 
-fn isolation(name: &str) -> Result<IsolationChoice, String> {
-    serde_json::from_value(name.into()).map_err(|error| error.to_string())
-}
-
 impl MiningFlags {
+    /// With every other flag at its default.
+    pub fn usual(repo: PathBuf, test: Option<String>, borrow: Vec<String>, isolation: IsolationChoice) -> MiningFlags {
+        MiningFlags {
+            repo,
+            test,
+            borrow,
+            isolation,
+            max_lines: MAX_LINES,
+            timeout: TIMEOUT,
+            calls: CallFlags::usual(),
+            drafter: None,
+            experiment: PathBuf::new(),
+            only: Vec::new(),
+            exclude: Vec::new(),
+            private: Vec::new(),
+            public: Vec::new(),
+        }
+    }
+
     pub fn source(&self) -> Result<MinedRepository, Problem> {
         MinedRepository::open(&self.repo)
     }

@@ -1,5 +1,6 @@
 //! `blindrun case`: making cases, and looking at them.
 
+mod first_mining;
 mod from_fix;
 mod list;
 mod mine;
@@ -18,6 +19,7 @@ use crate::experiment::ExperimentFile;
 use crate::support::error::Error;
 use crate::support::limits::Limits;
 use crate::support::printable::shell_word;
+pub use first_mining::FirstMining;
 
 /// Make cases, from your git history or by hand, and look at them
 #[derive(clap::Args)]
