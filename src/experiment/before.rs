@@ -30,6 +30,11 @@ impl Experiment {
         self.arms.keys().filter_map(twins).filter(|twins| self.arms.contains_key(&twins.now)).collect()
     }
 
+    /// The agents that `--against` gave a twin.
+    pub fn twinned_agents(&self) -> Vec<String> {
+        self.agents.keys().filter_map(|name| name.strip_suffix(SUFFIX)).map(str::to_owned).collect()
+    }
+
     /// Adds a twin at `rev` for each arm that calls an agent with a `dir` in the working tree.
     /// If no arm does, each such agent that nothing else uses is first given an arm.
     fn add_twins(&mut self, rev: &str) -> Result<Vec<Twins>, Problem> {

@@ -9,7 +9,7 @@ use super::store::Store;
 use super::{Access, Run};
 use crate::agent::Workers;
 use crate::experiment::plan::Plan;
-use crate::experiment::plan::lock::LockFile;
+use crate::experiment::plan::lock::{LockFile, LockFit};
 use crate::experiment::{Experiment, ExperimentFile};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Problem};
@@ -52,8 +52,13 @@ impl PlannedRun {
             (plan, vacant) => return Err(plan.err().into_iter().flatten().chain(vacant.err()).collect()),
         };
         if let Some(lock) = &lock {
-            lock.check(&plan.inputs, None)?;
-            plan.preregistration = Some(lock.preregistration());
+            match lock.check(&plan.inputs, None)? {
+                LockFit::Whole => plan.preregistration = Some(lock.preregistration()),
+                LockFit::AllButReviewer => notify(
+                    "the lock holds but for the reviewer that is compared, so this run is exploratory; \
+                     `blindrun freeze` preregisters the reviewer as it is now",
+                ),
+            }
         }
         Ok(PlannedRun {
             plan,
@@ -102,7 +107,7 @@ impl PlannedRun {
                 let mut conditions = Conditions { workers, ..Conditions::of_plan(plan, out, jobs) };
                 conditions.private.extend(reuse.as_ref().map(|(folder, _)| folder.clone()));
                 let agents = conditions.open_all(&plan.inputs).await.map_err(|problems| file.at_agents(problems))?;
-                lock.iter().try_for_each(|lock| lock.check(&plan.inputs, Some(&agents.profiles())))?;
+                lock.iter().try_for_each(|lock| lock.check(&plan.inputs, Some(&agents.profiles())).map(drop))?;
                 if let Some((folder, reuse)) = reuse {
                     *reuse = Reuse::find(folder, plan, Some(&agents.profiles()))?;
                 }

@@ -243,3 +243,20 @@ fn a_dry_run_calls_nothing_and_prices_the_plan_by_an_earlier_run() {
     }
     assert!(!shown.contains("0.7"), "{shown}");
 }
+
+#[test]
+fn a_lock_made_without_against_admits_it_and_only_the_locked_reviewer_is_preregistered() {
+    if !needs("git") {
+        return;
+    }
+    let project = Project::new();
+    project.experiment(&[&reviewer(&project, "r", &[], None)], ARM).blindrun("freeze").exits(0);
+    commit(&project);
+    let against = || project.blindrun("run --against HEAD --json");
+    assert_eq!(against().exits(0).json()["preregistered"], true);
+    reviewer(&project, "r", &[HIT], None);
+    assert_eq!(against().exits(0).json()["preregistered"], false);
+    project.blindrun("run").rejects(&["drifted", "agent `r`"]);
+    project.append("corpus/refund/task.yaml", "notes: More.\n");
+    assert!(!against().rejects(&["drifted", "case `refund`"]).stderr.contains("agent `r"));
+}

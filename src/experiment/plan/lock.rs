@@ -74,6 +74,14 @@ pub struct Preregistration {
     pub statistics: u32,
 }
 
+/// How a plan that is not refused stands to its lock.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LockFit {
+    Whole,
+    /// `--against` compares a reviewer that is not the locked one, in the locked experiment.
+    AllButReviewer,
+}
+
 pub struct LockFile {
     pub path: PathBuf,
     pub lock: Lock,
@@ -107,6 +115,29 @@ impl Lock {
             agent_files,
             cases: inputs.cases.iter().map(|(name, case)| (name.clone(), pin(case))).collect(),
         })
+    }
+
+    /// Takes out what `--against` added, and gives the agents that it compares the files that `locked` has for them.
+    fn undo_comparison(&mut self, locked: &Lock) -> LockFit {
+        let mut fit = LockFit::Whole;
+        for twins in self.experiment.twins() {
+            self.experiment.arms.shift_remove(&twins.before);
+            if !locked.experiment.arms.contains_key(&twins.now) {
+                self.experiment.arms.shift_remove(&twins.now);
+                fit = LockFit::AllButReviewer;
+            }
+        }
+        for agent in self.experiment.twinned_agents() {
+            if let Some(files) = locked.agent_files.get(&agent)
+                && self.agent_files.insert(agent, files.clone()).as_ref() != Some(files)
+            {
+                fit = LockFit::AllButReviewer;
+            }
+        }
+        let used = BTreeSet::from_iter(self.experiment.used_agents().map(|(name, _)| name.clone()));
+        self.experiment.agents.retain(|name, _| used.contains(name));
+        self.runtimes.retain(|name, _| used.contains(name));
+        fit
     }
 
     /// What differs in `now`, a sentence each.
@@ -171,16 +202,25 @@ impl LockFile {
         pinned
     }
 
-    /// Refuses any drift. Without `profiles`, the runtimes are not yet known and are left out.
-    pub fn check(&self, inputs: &Inputs, profiles: Option<&BTreeMap<String, Profile>>) -> Result<(), Vec<Problem>> {
+    /// Refuses any drift that `--against` does not explain. Without `profiles`, the runtimes are not yet known.
+    pub fn check(
+        &self,
+        inputs: &Inputs,
+        profiles: Option<&BTreeMap<String, Profile>>,
+    ) -> Result<LockFit, Vec<Problem>> {
         let runtimes = profiles.map_or_else(|| self.lock.runtimes.clone(), runtimes);
-        let mut drifts = self.lock.drift(&Lock { runtimes, ..Lock::of(inputs, &BTreeMap::new())? });
+        let mut now = Lock { runtimes, ..Lock::of(inputs, &BTreeMap::new())? };
+        let mut fit = LockFit::Whole;
+        if self.lock.experiment.twins().is_empty() && !now.experiment.twins().is_empty() {
+            fit = now.undo_comparison(&self.lock);
+        }
+        let mut drifts = self.lock.drift(&now);
         if let Some(more) = drifts.len().checked_sub(MOST_DRIFTS_SHOWN).filter(|more| *more > 0) {
             drifts.splice(MOST_DRIFTS_SHOWN.., [format!("and {more} more")]);
         }
         let cause = format!("the experiment has drifted from its lock:\n    {}", drifts.join("\n    "));
         let remedy = "undo that, preregister it with `blindrun freeze`, or use `blindrun run --exploratory`";
-        unless(Vec::from_iter((!drifts.is_empty()).then(|| Problem::new(cause, remedy).in_file(&self.path))), ())
+        unless(Vec::from_iter((!drifts.is_empty()).then(|| Problem::new(cause, remedy).in_file(&self.path))), fit)
     }
 
     pub fn preregistration(&self) -> Preregistration {
