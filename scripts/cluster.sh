@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 port=${1:-7233}
 shift || true
 
-temporal=$(PATH=$(scripts/cluster-tools.sh temporal) && command -v temporal)
+temporal=$(PATH=$(scripts/conda-tools.sh temporal) && command -v temporal)
 if [ -z "${BLINDRUN:-}" ]; then
   cargo build --release --features temporal
   BLINDRUN=${CARGO_TARGET_DIR:-$PWD/target}/release/blindrun

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-search=$(scripts/cluster-tools.sh temporal weed)
+search=$(scripts/conda-tools.sh temporal weed)
 tests=$(cargo test --features temporal --test cli --no-run --message-format json-render-diagnostics | python3 -c '
 import json, sys
 artifacts = (json.loads(line) for line in sys.stdin)
