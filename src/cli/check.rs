@@ -93,6 +93,9 @@ impl CheckArguments {
         let mut file = ExperimentFile::read(&self.experiment)?;
         let lock = LockFile::read(&file.path)?;
         lock.iter().for_each(|lock| drop(lock.pin(&mut file.experiment)));
+        for change in lock.iter().flat_map(|lock| file.experiment.keep_listed_prices(&lock.lock.experiment)) {
+            note(&change);
+        }
         let out = crate::run::start::default_folder(&file);
         let unavailable = file.unavailable_providers();
         let plan = Plan::check(&file, &out)?;

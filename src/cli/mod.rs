@@ -15,6 +15,7 @@ mod import;
 mod init;
 mod latest;
 mod output;
+mod prices;
 mod progress;
 mod real_change;
 mod regrade;
@@ -60,6 +61,7 @@ enum Command {
     Review(review::ReviewArguments),
     Verify(Box<verify::VerifyArguments>),
     Case(case::CaseArguments),
+    Prices(prices::PricesArguments),
     Grader(grader::GraderArguments),
     Schema(schema::SchemaArguments),
     Completions(completions::CompletionsArguments),
@@ -85,6 +87,7 @@ impl Command {
             Command::Verify(arguments) => arguments.run(),
             Command::Case(arguments) => arguments.run(),
             Command::Import(arguments) => arguments.run(),
+            Command::Prices(arguments) => arguments.run(),
             Command::Grader(arguments) => arguments.run(),
             Command::Schema(arguments) => arguments.run(),
             Command::Completions(arguments) => arguments.run(Cli::command()),

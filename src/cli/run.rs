@@ -1,5 +1,6 @@
 //! `blindrun run`
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::dry_run;
@@ -13,16 +14,18 @@ use super::worker::WorkerFlags;
 use crate::experiment::ExperimentFile;
 use crate::experiment::before::Twins;
 use crate::experiment::plan::Plan;
+use crate::experiment::plan::lock::LockFile;
 use crate::run::Access;
 use crate::run::Run;
 use crate::run::open_agents::OpenAgents;
 use crate::run::start::PlannedRun;
 use crate::score::forecast::shortfalls;
-use crate::support::error::Error;
+use crate::support::error::{Error, Problem};
 
 /// Run an experiment: call the agents, grade, gate and report
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  blindrun run --out reports/first --jobs 8\n  blindrun run --against HEAD~1\n  \
+                         blindrun run --cases 'auth-*' --repeats 1 --arm mine\n  \
                          blindrun run --agent anthropic:MODEL --price 3,15 --budget-usd 5")]
 pub struct RunArguments {
     #[arg(value_name = "EXP", default_value = "blindrun.yaml")]
@@ -34,7 +37,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "REV")]
     against: Option<String>,
     /// Make a stored run anew from its own frozen inputs, instead of running EXP
-    #[arg(long, value_name = "RUN", value_parser = run_parser(), conflicts_with_all = ["experiment", "against", "TrialFlags"])]
+    #[arg(long, value_name = "RUN", value_parser = run_parser(), conflicts_with_all = ["experiment", "against", "TrialFlags", "NarrowingFlags"])]
     like: Option<PathBuf>,
     /// Take the attempts of arms that are unchanged from this run, instead of paying for them again
     #[arg(long, value_name = "RUN", conflicts_with = "like")]
@@ -51,9 +54,38 @@ pub struct RunArguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    narrowing: NarrowingFlags,
+    #[command(flatten)]
     trial: TrialFlags,
     #[command(flatten)]
     workers: WorkerFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Narrowing one run, which is then exploratory")]
+struct NarrowingFlags {
+    /// Only those of the experiment's cases that match. It can be given more than once
+    #[arg(long, value_name = "GLOB")]
+    cases: Vec<String>,
+    /// This many repeats, instead of the experiment's
+    #[arg(long, value_name = "N")]
+    repeats: Option<NonZeroU32>,
+    /// Only this arm, or the arms of its matrix. It can be given more than once
+    #[arg(long, value_name = "NAME", conflicts_with = "agent")]
+    arm: Vec<String>,
+}
+
+impl NarrowingFlags {
+    /// Whether any was given.
+    fn apply(&self, file: &mut ExperimentFile) -> Result<bool, Vec<Problem>> {
+        file.narrow(&self.cases, &self.arm)?.iter().for_each(|left_out| note(left_out));
+        file.experiment.repeats = self.repeats.map_or(file.experiment.repeats, u32::from);
+        let is_narrowed = !self.cases.is_empty() || self.repeats.is_some() || !self.arm.is_empty();
+        if is_narrowed && LockFile::path_for(&file.path).exists() {
+            note("this run is narrowed, so it is exploratory and is not held to the lock");
+        }
+        Ok(is_narrowed)
+    }
 }
 
 impl RunArguments {
@@ -82,9 +114,11 @@ impl RunArguments {
             return Ok((PlannedRun::like(earlier, self.out.clone(), self.exploratory)?, Vec::new()));
         }
         let mut file = ExperimentFile::read(&self.experiment)?;
-        self.trial.apply(&mut file.experiment)?;
-        let twins = file.add_twins(self.against.as_deref())?;
-        let planned = PlannedRun::of(file, self.out.clone(), self.exploratory, &note)?;
+        self.trial.apply(&mut file)?;
+        let mut twins = file.add_twins(self.against.as_deref())?;
+        let is_narrowed = self.narrowing.apply(&mut file)?;
+        twins.retain(|twins| [&twins.before, &twins.now].iter().all(|arm| file.experiment.arms.contains_key(*arm)));
+        let planned = PlannedRun::of(file, self.out.clone(), self.exploratory || is_narrowed, &note)?;
         let Some(earlier) = &self.reuse else { return Ok((planned, twins)) };
         Ok((planned.reusing(&resolve(earlier, self.experiment.parent())?)?, twins))
     }

@@ -5,7 +5,7 @@ use super::session::usd;
 use crate::agent::entry::{AgentEntry, AgentKind};
 use crate::agent::spec::AgentSpec;
 use crate::experiment::gate::Gate;
-use crate::experiment::{Arm, Experiment};
+use crate::experiment::{Arm, ExperimentFile};
 use crate::provider::money::Price;
 use crate::support::error::{Problem, suggest};
 use crate::support::names::fold_name;
@@ -20,7 +20,7 @@ pub struct TrialFlags {
     /// Review with this model instead of the experiment's arms. KIND is openai-chat, openai, anthropic, claude-code or codex
     #[arg(long, value_name = "KIND:MODEL", value_parser = agent)]
     agent: Option<AgentEntry>,
-    /// The model's price in USD per million input and output tokens, if `prices` lacks it; 0,0 for a local model
+    /// The model's price in USD per million input and output tokens, if neither `prices` nor the price table has it; 0,0 for a local model
     #[arg(long, value_name = "IN,OUT", value_parser = price, requires = "agent")]
     price: Option<Price>,
     /// The model's server, if it is not the provider's own
@@ -47,33 +47,26 @@ fn agent(text: &str) -> Result<AgentEntry, String> {
 
 pub fn price(text: &str) -> Result<Price, String> {
     let (input, output) = text.split_once(',').ok_or("give two prices, as in `1.25,10`")?;
-    Ok(Price {
-        input: usd(input.trim())?,
-        output: usd(output.trim())?,
-        cached_input: None,
-        cache_write: None,
-        cache_write_1h: None,
-    })
+    Ok(Price::flat(usd(input.trim())?, usd(output.trim())?))
 }
 
 impl TrialFlags {
-    pub fn apply(&self, experiment: &mut Experiment) -> Result<(), Vec<Problem>> {
+    pub fn apply(&self, file: &mut ExperimentFile) -> Result<(), Vec<Problem>> {
+        let experiment = &mut file.experiment;
         experiment.budget_usd = self.budget_usd.or(experiment.budget_usd);
         let Some(agent) = self.agent.clone() else { return Ok(()) };
         let entry = AgentEntry { base_url: self.base_url.clone(), api_key_env: self.api_key_env.clone(), ..agent };
         let model = entry.model.clone().unwrap_or_default();
-        experiment.prices.extend(self.price.map(|price| (model.clone(), price)));
+        if let Some(price) = &self.price {
+            experiment.priced_as.remove(&model);
+            experiment.prices.insert(model.clone(), price.clone());
+        }
 
         let mut problems: Vec<Problem> = AgentSpec::check(&entry).into_iter().map(|(_, problem)| problem).collect();
-        if !experiment.prices.contains_key(&model) {
-            let remedy = "pass `--price IN,OUT`, in USD per million tokens; a local model's is 0,0";
-            problems.push(Problem::new(format!("model `{model}` has no price"), remedy));
-        }
         if experiment.budget_usd.is_none() {
             problems
                 .push(Problem::new("a model needs a budget", "pass `--budget-usd`, the most that the run may spend"));
         }
-        crate::support::error::unless(problems, ())?;
 
         let mut name = format!("{}:{model}", name_of(&entry.kind));
         while experiment.agents.contains_key(&name) {
@@ -90,6 +83,12 @@ impl TrialFlags {
         for gate in experiment.gates.extract_if(.., names_an_arm) {
             note(&format!("`--agent` replaces the arms, so this gate is left out: {gate}"));
         }
-        Ok(())
+        file.look_up_again(&model);
+        if !file.experiment.prices.contains_key(&model) {
+            let remedy = "pass `--price IN,OUT`, in USD per million tokens, or get a table with `blindrun prices fetch`; \
+                          a local model's price is 0,0";
+            problems.push(Problem { remedy: remedy.to_owned(), ..file.unpriced(&model) });
+        }
+        crate::support::error::unless(problems, ())
     }
 }

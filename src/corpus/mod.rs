@@ -26,15 +26,19 @@ pub use case::Case;
 use crate::support::error::{Problem, suggest, unless};
 use crate::support::limits::Limits;
 
-/// The cases of `folder` that `patterns` select, by name. No pattern selects all.
-pub fn load(folder: &Path, patterns: &[String], limits: &Limits) -> Result<Vec<Case>, Vec<Problem>> {
+/// The names of the cases in `folder`.
+pub fn names(folder: &Path) -> Result<Vec<String>, Problem> {
     let mut names = case::names_in(folder)?;
     names.retain(|name| folder.join(name).is_dir());
     if names.is_empty() {
-        return Err(Problem::new("the corpus has no case", "make one with `blindrun case new NAME`")
-            .in_file(folder)
-            .into());
+        return Err(Problem::new("the corpus has no case", "make one with `blindrun case new NAME`").in_file(folder));
     }
+    Ok(names)
+}
+
+/// The cases of `folder` that `patterns` select, by name. No pattern selects all.
+pub fn load(folder: &Path, patterns: &[String], limits: &Limits) -> Result<Vec<Case>, Vec<Problem>> {
+    let names = names(folder)?;
     let (mut cases, mut problems) = (Vec::new(), Vec::new());
     let repositories = reference::Repositories::default();
     let read = |name: &&str| Case::read(name, &folder.join(name), &repositories, limits);

@@ -1,5 +1,7 @@
 //! Where an experiment contradicts itself.
 
+use std::collections::BTreeMap;
+
 use super::metric::Metric;
 use super::{Arm, EXPERIMENT_FORMAT, ExperimentFile, Mode};
 use crate::agent::entry::AgentKind;
@@ -51,8 +53,14 @@ impl ExperimentFile {
         problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_single(&["judge"], judge)));
         problems.extend(experiment.splitter.as_ref().and_then(|splitter| self.check_single(&["splitter"], splitter)));
         problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
+        problems.extend(self.check_gates());
+        problems
+    }
+
+    pub(super) fn check_gates(&self) -> Vec<Problem> {
+        let (experiment, document) = (&self.experiment, &self.document);
         let of_escalation = experiment.escalation.iter().flat_map(|escalation| escalation.check(experiment));
-        problems.extend(of_escalation.map(|problem| document.locate(&["escalation"], problem)));
+        let mut problems = Vec::from_iter(of_escalation.map(|problem| document.locate(&["escalation"], problem)));
         for (at, gate) in experiment.gates.iter().enumerate() {
             problems.extend(
                 gate.check(experiment).into_iter().map(|problem| document.locate(&["gates", &at.to_string()], problem)),
@@ -82,21 +90,9 @@ impl ExperimentFile {
     /// Calling a model takes a budget, and a price to count against it.
     pub fn check_money<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<Problem> {
         let (experiment, document) = (&self.experiment, &self.document);
-        let mut problems = Vec::new();
-        let mut paid = None;
-        for (name, entry) in agents.into_iter().filter_map(|name| experiment.agents.get_key_value(name)) {
-            paid = paid.or(entry.is_model().then_some(name));
-            if let Some(model) = entry.model.as_ref().filter(|model| !experiment.prices.contains_key(*model)) {
-                let remedy = format!(
-                    "add `prices: {{{model}: {{input: USD, output: USD}}}}`, per million tokens; a local model's are 0"
-                );
-                problems.push(document.problem(
-                    &["agents", name, "model"],
-                    format!("model `{model}` has no price"),
-                    remedy,
-                ));
-            }
-        }
+        let agents = Vec::from_iter(agents);
+        let mut problems = self.check_prices(agents.iter().copied());
+        let paid = agents.into_iter().find(|name| experiment.agents.get(*name).is_some_and(|entry| entry.is_model()));
         match (experiment.budget_usd, paid) {
             (None, Some(name)) => {
                 let cause = format!("agent `{name}` is a model, and there is no `budget_usd`");
@@ -111,6 +107,18 @@ impl ExperimentFile {
             }
             _ => {}
         }
+        problems
+    }
+
+    pub fn check_prices<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<Problem> {
+        let (experiment, document) = (&self.experiment, &self.document);
+        let named = agents.into_iter().filter_map(|name| Some((experiment.agents.get(name)?.model.as_ref()?, name)));
+        let mut places = BTreeMap::from_iter(named.map(|(model, name)| (model, vec!["agents", name, "model"])));
+        for model in experiment.priced_as.keys() {
+            places.insert(model, vec!["priced_as", model]);
+        }
+        let unpriced = places.into_iter().filter(|(model, _)| !experiment.prices.contains_key(*model));
+        let mut problems = Vec::from_iter(unpriced.map(|(model, place)| document.locate(&place, self.unpriced(model))));
         for (model, _) in experiment.prices.iter().filter(|(_, price)| !price.is_valid()) {
             problems.push(document.problem(&["prices", model], "a price is negative", "give 0 or more"));
         }

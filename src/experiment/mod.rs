@@ -5,8 +5,11 @@ mod check;
 pub mod escalation;
 pub mod first;
 pub mod gate;
+pub mod matrix;
 pub mod metric;
+mod narrowing;
 pub mod plan;
+pub mod prices;
 pub mod stored;
 mod verification;
 
@@ -65,6 +68,12 @@ pub struct Experiment {
     /// USD per million tokens, by model.
     #[serde(default)]
     pub prices: Prices,
+    /// A copy of LiteLLM's price table, for the models that `prices` lacks. The default is `model-prices.json`.
+    #[serde(default)]
+    pub price_table: Option<PathBuf>,
+    /// By model, the entry of that table to take its price from. Reading the file adds those that are found by name.
+    #[serde(default)]
+    pub priced_as: BTreeMap<String, String>,
     /// A grader profile. The default is built in.
     #[serde(default)]
     pub grader: Option<PathBuf>,
@@ -175,6 +184,10 @@ pub enum StopRule {
 #[serde(deny_unknown_fields)]
 pub struct Arm {
     pub reviewer: String,
+    /// Settings of the reviewer, each with its values. The arm becomes one arm for each combination.
+    #[serde(default)]
+    #[schemars(schema_with = "matrix::schema")]
+    pub matrix: matrix::Matrix,
     /// For `sequential` and `loop`: another agent, which checks each blocking finding.
     #[serde(default)]
     pub validator: Option<String>,
@@ -270,9 +283,12 @@ impl ExperimentFile {
             let remedy = "name an experiment file, or start a project with `blindrun init`";
             return Err(Problem::new("there is no such file", remedy).in_file(path).into());
         }
-        let document = Document::read(path)?;
-        let mut file = ExperimentFile { path: path.to_owned(), experiment: document.typed()?, document };
+        let mut document = Document::read(path)?;
+        let mut experiment = matrix::read_expanded(&mut document)?;
+        experiment.prefer_typed_prices();
+        let mut file = ExperimentFile { path: path.to_owned(), experiment, document };
         file.provide_for_arms();
+        file.take_listed_prices();
         Ok(file)
     }
 

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::escalation::Escalation;
 use super::gate::Gate;
+use super::matrix::Matrix;
 use super::metric::Metric;
 use super::{Arm, Experiment, IsolationChoice, Mode, StopRule};
 use crate::agent::entry::AgentEntry;
@@ -43,6 +44,11 @@ pub struct StoredExperiment {
     budget_usd: Option<f64>,
     #[serde(default)]
     prices: Prices,
+    /// What it gave is in `prices`, and where it lay does not matter.
+    #[serde(skip)]
+    price_table: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    priced_as: BTreeMap<String, String>,
     grader: Option<PathBuf>,
     judge: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -71,6 +77,9 @@ pub struct StoredExperiment {
 #[serde(remote = "Arm", deny_unknown_fields)]
 struct StoredArm {
     reviewer: String,
+    /// Reading the file has turned it into plain arms.
+    #[serde(skip)]
+    matrix: Matrix,
     #[serde(default, skip_serializing_if = "is_default")]
     validator: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]

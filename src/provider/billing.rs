@@ -8,7 +8,6 @@ use super::money::{Price, Tokens};
 use super::wire::ResponseReading;
 use crate::protocol::call::Usage;
 
-#[derive(Clone, Copy)]
 pub(super) struct Billing {
     price: Price,
     request_bytes: u64,
@@ -30,7 +29,7 @@ impl Billing {
     pub fn of(price: Price, request: &str, most_output: u64) -> Billing {
         // Quotes within a prompt are escaped, so only a setting can match.
         static HOUR: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#""ttl"\s*:\s*"1h""#).expect("the pattern is fixed"));
+            LazyLock::new(|| Regex::new(r#""ttl"\s*:\s*"[1-9]\d*h""#).expect("the pattern is fixed"));
         let caches_for_an_hour = request.contains("\"ttl\"") && HOUR.is_match(request);
         Billing { price, request_bytes: request.len() as u64, most_output, caches_for_an_hour }
     }
@@ -41,7 +40,7 @@ impl Billing {
     }
 
     fn dearer_price(&self) -> Price {
-        if self.caches_for_an_hour { self.price.with_hour_long_writes() } else { self.price }
+        if self.caches_for_an_hour { self.price.with_hour_long_writes() } else { self.price.clone() }
     }
 
     pub fn usage(&self, reading: &ResponseReading, reception: Reception, response_bytes: u64, reserved: f64) -> Usage {
@@ -51,11 +50,11 @@ impl Billing {
         // An error before any output is an error status that came too late to be sent as one.
         let is_turned_away = is_accepted && reading.tells_of_error && !reading.has_output && !is_timeout;
         let tokens = if is_turned_away && !is_metered { Tokens::default() } else { reading.tokens.unwrap_or_default() };
-        let usd = if reading.dates_cache_writes { self.price } else { self.dearer_price() }.of(&tokens);
+        let usd = if reading.dates_cache_writes { self.price.of(&tokens) } else { self.dearer_price().of(&tokens) };
         let priced = !is_accepted || is_turned_away || is_metered;
         let at_most = match reading.is_fully_metered && !reading.tells_of_error && !is_timeout {
             _ if priced => usd,
-            true => Billing { most_output: self.most_output.min(response_bytes), ..*self }.ceiling(),
+            true => self.dearer_price().at_most(self.request_bytes, self.most_output.min(response_bytes)),
             false => reserved,
         };
         let assumed_usd = (at_most - usd).max(0.0);

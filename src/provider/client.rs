@@ -188,10 +188,10 @@ impl Provider {
         asked: &Asked,
         request_log: &RequestLog,
     ) -> Result<RequestTry, Failure> {
-        let price = *self.prices.get(&asked.model).ok_or_else(|| {
+        let price = self.prices.get(&asked.model).ok_or_else(|| {
             Failure::new(FailureKind::Provider, format!("the model `{}` has no entry in `prices`", asked.model))
         })?;
-        let billing = Billing::of(price, &post.body, asked.most_output());
+        let billing = Billing::of(price.clone(), &post.body, asked.most_output());
         let slot = self.queue.throttle.slot().await;
         let hold = || billing.ceiling().max(*self.queue.dearest.lock().unwrap_or_else(PoisonError::into_inner));
         let reservation = self.budget.reserve(hold).await;

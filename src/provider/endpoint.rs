@@ -186,7 +186,7 @@ fn set_header(headers: &mut HeaderMap, name: &str, value: &str, source: &str) ->
     Ok(())
 }
 
-fn client(base: &Url) -> Result<Client, Problem> {
+pub(super) fn client(base: &Url) -> Result<Client, Problem> {
     // It fails only when one is installed already, which serves as well.
     #[expect(deprecated, reason = "it lacks post-quantum key exchange, but its rival needs far more to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -9,6 +9,7 @@ mod client;
 mod endpoint;
 pub mod gateway;
 pub mod money;
+pub mod price_table;
 mod prompt_cut;
 mod refusal;
 mod request_log;

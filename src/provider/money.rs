@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 pub type Prices = BTreeMap<String, Price>;
 
 /// USD per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: f64,
@@ -25,6 +25,31 @@ pub struct Price {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache_write_1h: Option<f64>,
     pub output: f64,
+    /// Other rates for the requests whose input is long.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub long_prompts: Vec<LongPromptPrice>,
+}
+
+/// The rates for all the tokens of a request with more than `over` tokens of input. Their defaults are as in a price.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LongPromptPrice {
+    pub over: u64,
+    pub input: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cached_input: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write_1h: Option<f64>,
+    pub output: f64,
+}
+
+impl LongPromptPrice {
+    fn rates(&self) -> Price {
+        let LongPromptPrice { input, cached_input, cache_write, cache_write_1h, output, .. } = *self;
+        Price { cached_input, cache_write, cache_write_1h, ..Price::flat(input, output) }
+    }
 }
 
 /// The tokens of one request, by the rate at which each is billed.
@@ -46,12 +71,25 @@ impl Tokens {
 }
 
 impl Price {
+    pub fn flat(input: f64, output: f64) -> Price {
+        Price { input, cached_input: None, cache_write: None, cache_write_1h: None, output, long_prompts: Vec::new() }
+    }
+
     pub fn is_valid(&self) -> bool {
         let rates = [Some(self.input), self.cached_input, self.cache_write, self.cache_write_1h, Some(self.output)];
         rates.into_iter().flatten().all(|rate| rate.is_finite() && rate >= 0.0)
+            && self.long_prompts.iter().all(|tier| tier.rates().is_valid())
     }
 
+    fn tiers_below(&self, input: u64) -> impl Iterator<Item = &LongPromptPrice> {
+        self.long_prompts.iter().filter(move |tier| tier.over < input)
+    }
+
+    /// The cost of one request.
     pub fn of(&self, tokens: &Tokens) -> f64 {
+        if let Some(tier) = self.tiers_below(tokens.input()).max_by_key(|tier| tier.over) {
+            return tier.rates().of(tokens);
+        }
         let billed = [
             (tokens.fresh, self.input),
             (tokens.cached, self.cached_input.unwrap_or(self.input)),
@@ -67,14 +105,33 @@ impl Price {
     }
 
     /// The price for a request whose every write to the cache may be for an hour.
-    pub fn with_hour_long_writes(self) -> Price {
-        Price { cache_write: Some(self.hour_long_write()), ..self }
+    pub fn with_hour_long_writes(&self) -> Price {
+        let raised =
+            |tier: &LongPromptPrice| LongPromptPrice { cache_write: Some(tier.rates().hour_long_write()), ..*tier };
+        let long_prompts = self.long_prompts.iter().map(raised).collect();
+        Price { cache_write: Some(self.hour_long_write()), long_prompts, ..*self }
     }
 
-    /// The cost with all the input at its dearest rate, short of a write for an hour.
+    /// The most that a request of up to these tokens costs: all the input at its dearest rate, short of a write for an hour.
     pub fn at_most(&self, input: u64, output: u64) -> f64 {
         let dearest = self.cached_input.into_iter().chain(self.cache_write).fold(self.input, f64::max);
-        Price { input: dearest, ..*self }.of(&Tokens { fresh: input, output, ..Tokens::default() })
+        let usual = Price::flat(dearest, self.output).of(&Tokens { fresh: input, output, ..Tokens::default() });
+        self.tiers_below(input).map(|tier| tier.rates().at_most(input, output)).fold(usual, f64::max)
+    }
+}
+
+impl std::fmt::Display for Price {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let rates = [
+            ("input", Some(self.input)),
+            ("cached_input", self.cached_input),
+            ("cache_write", self.cache_write),
+            ("cache_write_1h", self.cache_write_1h),
+            ("output", Some(self.output)),
+        ];
+        let stated = rates.into_iter().filter_map(|(name, rate)| Some(format!("{name} {}", rate?)));
+        f.write_str(&Vec::from_iter(stated).join(", "))?;
+        self.long_prompts.iter().try_for_each(|tier| write!(f, "; over {} tokens: {}", tier.over, tier.rates()))
     }
 }
 

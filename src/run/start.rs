@@ -45,6 +45,9 @@ impl PlannedRun {
         for (agent, rev, commit) in lock.iter().flat_map(|lock| lock.pin(&mut file.experiment)) {
             notify(&format!("agent {agent}: the lock pins {rev} to {commit:.12}"));
         }
+        for change in lock.iter().flat_map(|lock| file.experiment.keep_listed_prices(&lock.lock.experiment)) {
+            notify(&change);
+        }
         let is_out_default = out.is_none();
         let out = out.unwrap_or_else(|| default_folder(&file));
         let mut plan = match (Plan::check(&file, &out), check_out(&out, is_out_default)) {

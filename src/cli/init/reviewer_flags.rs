@@ -91,7 +91,7 @@ impl ReviewerFlags {
 
         let text = format!("What does `{model}` cost, in USD per million input and output tokens, as in 3,15?");
         let question = Question { text: &text, flag: "--price IN,OUT", usual: None };
-        settings.prices.insert(model.to_owned(), self.price.map_or_else(|| question.ask(trial::price), Ok)?);
+        settings.prices.insert(model.to_owned(), self.price.clone().map_or_else(|| question.ask(trial::price), Ok)?);
         let question =
             Question { text: "How many USD may one run spend?", flag: "--budget-usd USD", usual: Some("10") };
         settings.budget_usd = Some(self.budget_usd.map_or_else(|| question.ask(usd), Ok)?);

@@ -109,8 +109,11 @@ impl Plan {
             note(&[if at < experiment.gates.len() { "gates" } else { "escalation" }, &at.to_string()], unmatched);
         }
         let cases = cases.into_iter().map(|case| (case.name.clone(), case)).collect();
-        let inputs = Inputs { experiment: experiment.clone(), cases, agents, grader };
+        let inputs = Inputs { experiment: experiment.clone().without_unused_prices(), cases, agents, grader };
         problems.extend(audit(&inputs, file));
+        // The arms of a matrix share their lines, and so their mistakes.
+        let mut seen = std::collections::BTreeSet::new();
+        problems.retain(|problem| seen.insert(problem.to_string()));
         let inputs = unless(problems, inputs)?;
         let schedule = Schedule::of(&inputs, |path| file.resolve(path)).map_err(|found| {
             found.into_iter().map(|problem| document.locate(&["modes"], problem)).collect::<Vec<_>>()

@@ -1,8 +1,9 @@
 //! The one place that reads and writes YAML.
 //!
 //! `serde_yaml` parses, but it lets a repeated key win silently, is slow on deep nesting and stops at the first
-//! mistake. So a file becomes a tree of [`node::Node`]s with lines and unconverted text, and [`typed`] reads that.
+//! mistake. So a file becomes a tree of [`Node`]s with lines and unconverted text, and [`typed`] reads that.
 
+mod edit;
 mod node;
 mod typed;
 
@@ -15,12 +16,13 @@ use serde::de::DeserializeOwned;
 use crate::files::input;
 use crate::support::error::Problem;
 use crate::support::limits::YAML_BYTES;
+pub use node::Node;
 
 /// A parsed file, kept so that later checks can point at a line.
 #[derive(Clone, Debug)]
 pub struct Document {
     origin: PathBuf,
-    root: node::Node,
+    root: Node,
 }
 
 impl Document {
@@ -37,6 +39,14 @@ impl Document {
         check_size(text.len() as u64, origin)?;
         let root = node::parse(text.trim_start_matches('\u{feff}')).map_err(|problem| problem.in_file(origin))?;
         Ok(Document { origin: origin.to_owned(), root })
+    }
+
+    pub fn root(&self) -> &Node {
+        &self.root
+    }
+
+    pub fn root_mut(&mut self) -> &mut Node {
+        &mut self.root
     }
 
     /// Reads the document as a `T`, reporting every mistake in it. Unknown keys of a struct are mistakes.

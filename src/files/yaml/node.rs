@@ -9,14 +9,15 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use crate::support::error::Problem;
 use crate::support::limits::{YAML_BYTES, YAML_LEVELS};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Node {
     pub line: usize,
     pub value: Value,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Value {
+    #[default]
     Null,
     /// `is_string` is false for what YAML would take as a number or a Boolean.
     Scalar {
