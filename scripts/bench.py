@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import ctypes
+import http.client
 import json
 import os
 import shutil
@@ -20,6 +21,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 ATTEMPTS, JOBS, TRIES = 1000, 8, 3
 FINDING = "The fee is taken off two times in refund, so shoppers get too little money back."
@@ -244,8 +247,87 @@ def large_replies(project: Project) -> None:
     row("Peak MiB with 5,000 replies of 200 KB", many.mib, 150, f"{few.mib:.0f} with 500")
 
 
+class Viewer:
+    """A running `blindrun view`, asked as its page asks it."""
+
+    def __init__(self, project: Project) -> None:
+        command = [project.blindrun, "view", "run", "--json"]
+        self.process = subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        assert self.process.stdout
+        url = urlsplit(json.loads(b"".join(self.process.stdout.readline() for _ in range(3)))["url"])
+        self.connection = http.client.HTTPConnection(url.netloc)
+        self.headers = {
+            "authorization": f"Bearer {url.query.removeprefix('token=')}",
+            "content-type": "application/json",
+        }
+
+    def ask(self, path: str, body: object = None) -> Any:
+        self.connection.request(
+            "POST" if body else "GET", f"/api/{path}", json.dumps(body) if body else None, self.headers
+        )
+        response = self.connection.getresponse()
+        if response.status != http.client.OK:
+            sys.exit(f"the viewer refused {path}: {response.read().decode()}")
+        return json.load(response)
+
+    def next_card(self) -> Any:
+        return self.ask(f"finding?id={self.ask('state')['queue']['items'][0]['id']}")
+
+
+def large_run(project: Project, cases: int, attempts: int) -> None:
+    """Two arms on cases with a pair of snapshots and eight defects. Of a review's six findings, four are its own."""
+    shutil.rmtree(project.folder / "corpus")
+    topics = ["cursor", "lease", "quota", "cookie", "checksum", "deadline", "ledger", "manifest"]
+    story = "is read before the lock is taken and written after it is released, so that two callers can lose an update"
+    for n in range(cases):
+        defects = {
+            topic: {"description": f"The {topic} of shard {n} {story}, and no error is raised."} for topic in topics
+        }
+        key = {"format": 1, "defects": defects, "snapshots": {"a": {"defects": topics}, "b": {"defects": []}}}
+        project.write(f"corpus/case{n}/key.yaml", json.dumps(key))
+        project.write(f"corpus/case{n}/task.yaml", f"goal: Move shard {n} to the new store.\n")
+        for snapshot in "ab":
+            project.write(f"corpus/case{n}/snapshots/{snapshot}/shard.py", f"{snapshot} = load({n})\n" * 40)
+    remark = "is parsed again on each request, which wastes time under load and hides malformed input from the caller"
+    texts = ["Two callers can lose an update of the quota, which is read without the lock.", f"The template {remark}."]
+    texts += [f"The option PROCESS{n} {remark}; it should be checked once, when the service starts." for n in range(4)]
+    findings = [{"id": f"F{n}", "text": text, "file": "shard.py", "line": n + 1} for n, text in enumerate(texts)]
+    reply = json.dumps({"verdict": "changes_required", "findings": findings}).replace("PROCESS", "'$$'_")
+    project.write("agent/review.sh", f"echo '{reply}'\n")
+    settings = (
+        f"repeats: {attempts // (4 * cases)}\nisolation: none\ngates: [{{metric: false_positive_rate, max: 0.1}}]"
+    )
+    arms = f"agents: {{r: {SHELL_AGENT}}}\narms: {{x: {{reviewer: r}}, y: {{reviewer: r}}}}"
+    project.write("blindrun.yaml", f"format: 1\n{arms}\n{settings}\n")
+    measure([project.blindrun, "run", "--out", "run", "--jobs", str(JOBS)], project.folder, exits=(1, 3))
+
+
+def rulings(project: Project) -> None:
+    large_run(project, cases=100, attempts=20_000)
+    export = project.call("adjudicate", "run", "--export", "all.csv", "--all")
+    written = (project.folder / "all.csv").stat().st_size / 2**20
+    row("Peak MiB of an export at 20,000 attempts", export.mib, 200, f"{written:.0f} MiB in {export.wall:.1f} s")
+
+    store, viewer, waits = project.folder / "run/run.sqlite", Viewer(project), []
+    try:
+        card, before = viewer.next_card(), store.stat().st_size
+        for decision in ["false", "tolerated", "no_match", "new_defect"] * 5:
+            started = time.monotonic()
+            viewer.ask("rulings", {"id": card["id"], "decision": decision, "seen": card["seen"]})
+            card = viewer.next_card()
+            waits.append(1000 * (time.monotonic() - started))
+    finally:
+        viewer.process.kill()
+        viewer.process.wait()
+    growth = (store.stat().st_size - before) / len(waits) / 1024
+    detail = f"median {statistics.median(waits):.0f} ms; each adds {growth:.0f} KiB to a store of {before >> 20} MiB"
+    row("Milliseconds until the slowest of 20 rulings shows, at 20,000 attempts", max(waits), 200, detail)
+
+
 def main(blindrun: str, *wanted: str) -> None:
-    rows = {one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores, large_replies)}
+    rows = {
+        one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores, large_replies, rulings)
+    }
     if unknown := set(wanted) - set(rows):
         sys.exit(f"there is no row {', '.join(unknown)}; choose from {', '.join(rows)}")
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:

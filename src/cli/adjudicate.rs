@@ -1,6 +1,5 @@
 //! `blindrun adjudicate`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -76,7 +75,7 @@ impl AdjudicateArguments {
             drafts = precedents::draft(&run, &corpus, &[run.grades().standard()?.rulings, rulings.clone()].concat())?;
         }
         if !rulings.is_empty() {
-            adjudication::record(&run, &rulings).and_then(|()| run.grades().keep_grades()).map_err(Error::Internal)?;
+            adjudication::record(&run, &rulings).map_err(Error::Internal)?;
         }
         precedents::save(&drafts).map_err(Error::Internal)?;
         let saved: Vec<Written> =
@@ -99,17 +98,22 @@ impl AdjudicateArguments {
             let cause = "this file exists, and may hold work that the run has not recorded";
             return Err(Problem::new(cause, "import it first, remove it, or name another file").in_file(path).into());
         }
-        let items = adjudication::queue(run, if self.all { QueueScope::All } else { QueueScope::Open })?;
-        let text = sheet::render(run, &items)?;
-        let written = std::fs::File::create(path).and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|error| Problem::io(path, "write it", &error))?;
+        let scope = if self.all { QueueScope::All } else { QueueScope::Open };
+        let count = sheet::write(run, adjudication::items(run, scope)?, path)?;
+        if !self.all
+            && let unproved @ 1.. = adjudication::count_ruled_yet_open(run)?
+        {
+            note(&format!(
+                "{unproved} more match no defect by a ruling, and count as open until their truth is ruled on; `--all` lists them"
+            ));
+        }
         if self.json {
-            print_json(&Written { file: path.display().to_string(), count: items.len() })?;
+            print_json(&Written { file: path.display().to_string(), count })?;
         } else {
             let (run, path) = (self.folder.display(), path.display());
             say(&format!(
                 "Findings written to {path}: {}\nFill in `ruling` ({}), then:\n  blindrun adjudicate {run} --import {path}",
-                items.len(),
+                count,
                 sheet::CHOICES
             ))?;
         }

@@ -108,8 +108,39 @@ pub fn interrupt() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// The first signal to stop, for a command that has no calls to wind down. A closed terminal is one.
+pub fn stop_signal() -> std::io::Result<impl Future<Output = StopSignal>> {
+    let (mut signals, hangup) = (Signals::listen()?, hangup()?);
+    Ok(async move {
+        tokio::select! {
+            signal = signals.next() => signal,
+            () = hangup => StopSignal::Terminate,
+        }
+    })
+}
+
+#[cfg(unix)]
+fn hangup() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    // Listening would undo `nohup`. The lowest bit of the mask of ignored signals is SIGHUP's.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let hangups = ignored.is_none_or(|mask| mask & 1 == 0).then(|| signal(SignalKind::hangup())).transpose()?;
+    Ok(async move {
+        match hangups {
+            Some(mut hangups) => hangups.recv().await.unwrap_or_default(),
+            None => std::future::pending().await,
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn hangup() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(std::future::pending())
+}
+
 #[derive(PartialEq)]
-enum StopSignal {
+pub enum StopSignal {
     Interrupt,
     Terminate,
 }

@@ -7,12 +7,12 @@ use super::exit::Exit;
 use super::latest::{RUN_HELP, run_parser};
 use super::output::{note, print_json, say};
 use super::report::save_page;
-use super::session::until_interrupted;
+use super::session::{StopSignal, stop_signal};
 use crate::report::viewer::{Server, Viewer};
-use crate::run::Access;
 use crate::run::Run;
 use crate::run::adjudication::default_name;
-use crate::support::error::Error;
+use crate::sandbox::stage::{cannot_start, runtime};
+use crate::support::error::{Error, Problem};
 
 /// Browse a run and rule on its findings in a browser, on loopback
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub struct ViewArguments {
     /// The port on 127.0.0.1 [default: any that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// Who is ruling [default: your user name]
+    /// Who is ruling, unless the page is given a name [default: your user name]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     by: Option<String>,
     /// Print the address as JSON
@@ -34,28 +34,46 @@ pub struct ViewArguments {
 impl ViewArguments {
     pub fn run(self) -> Result<Exit, Error> {
         let viewer = Arc::new(Viewer::open(&self.folder, self.by.clone().unwrap_or_else(default_name))?);
-        let served = until_interrupted(async {
-            let server = Server::bind(self.port.unwrap_or(0)).await?;
-            // No browser is started: the token would show in its command line, which other programs can read.
-            if self.json { print_json(&serde_json::json!({ "url": server.url() })) } else { say(&server.url()) }?;
-            note("Open this address in a browser. It shows the keys, so keep it to yourself. Ctrl-C stops the viewer.");
-            server.serve(Arc::clone(&viewer)).await.map_err(Error::Internal)
-        });
-        let recorded = viewer.recorded();
-        drop(viewer);
-        if recorded > 0 {
-            note(&format!("rulings recorded: {recorded}"));
-            if let Err(error) = self.settle() {
-                note(&format!("warning: the rulings are kept, but report.html does not show them yet: {error}"));
-            }
+        // An earlier viewer may have been killed. Whatever else is writing the run will write the page too.
+        let run = viewer.run()?;
+        if !run.grades().standard()?.rulings.is_empty()
+            && let Ok(_lock) = run.exclude_writers()
+        {
+            warn_if_unwritten(save_page(&run).map(drop).map_err(Error::from));
         }
-        served.map(|()| Exit::Success)
+        drop(run);
+
+        let runtime = runtime()?;
+        let served = runtime.block_on(self.serve(&viewer));
+        runtime.shutdown_background();
+        let recorded = viewer.recorded();
+        if recorded > 0 {
+            warn_if_unwritten(viewer.run_at_rest().and_then(|run| Ok(save_page_alone(&run)?)));
+            note(&format!("rulings recorded: {recorded}"));
+        }
+        served
     }
 
-    /// One set of grades for the whole sitting, and a page to match.
-    fn settle(&self) -> Result<(), Error> {
-        let run = Run::open(&self.folder, Access::Write)?;
-        run.grades().keep_grades()?;
-        Ok(save_page(&run).map(drop)?)
+    async fn serve(&self, viewer: &Arc<Viewer>) -> Result<Exit, Error> {
+        let (stop, server) = (stop_signal().map_err(cannot_start)?, Server::bind(self.port.unwrap_or(0)).await?);
+        // No browser is started: the token would show in its command line, which other programs can read.
+        if self.json { print_json(&serde_json::json!({ "url": server.url() })) } else { say(&server.url()) }?;
+        note("Open this address in a browser. It shows the keys, so keep it to yourself. Ctrl-C stops the viewer.");
+        tokio::select! {
+            served = server.serve(Arc::clone(viewer)) => served.map(|()| Exit::Success).map_err(Error::Internal),
+            // Ctrl-C is how a viewer is meant to end.
+            signal = stop => Ok(if signal == StopSignal::Interrupt { Exit::Success } else { Exit::Interrupted }),
+        }
+    }
+}
+
+fn save_page_alone(run: &Run) -> Result<(), Problem> {
+    let _lock = run.exclude_writers()?;
+    save_page(run).map(drop)
+}
+
+fn warn_if_unwritten(written: Result<(), Error>) {
+    if let Err(error) = written {
+        note(&format!("warning: the rulings are kept, but report.html does not show them yet: {error}"));
     }
 }

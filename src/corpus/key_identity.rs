@@ -101,7 +101,7 @@ impl Serialize for Spelling<'_, Oracle> {
 
 impl Serialize for Spelling<'_, Ruling> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let Ruling { text, file, snapshots, decision, defects, considered, by, at, note } = self.0;
+        let Ruling { text, file, snapshots, decision, defects, considered, by, at, note, undoes } = self.0;
         let mut map = to.serialize_map(None)?;
         map.serialize_entry("text", text)?;
         if_set(&mut map, "file", file)?;
@@ -112,6 +112,7 @@ impl Serialize for Spelling<'_, Ruling> {
         map.serialize_entry("by", by)?;
         map.serialize_entry("at", at)?;
         if_set(&mut map, "note", note)?;
+        if_set(&mut map, "undoes", undoes)?;
         map.end()
     }
 }

@@ -33,6 +33,9 @@ pub struct Ruling {
     pub at: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
+    /// For `withdrawn`: take back only the ruling that the same person made at this time, so the one before stands again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -67,7 +70,48 @@ pub fn subject_of(finding: &Finding) -> Subject {
     (std::iter::once(finding.text.clone()).chain(parts).collect(), finding.file.clone())
 }
 
+/// The positions of those rulings on one subject that nobody has undone, oldest first.
+pub fn not_undone(history: &[&Ruling]) -> Vec<usize> {
+    let mut kept: Vec<usize> = Vec::new();
+    for (at, ruling) in history.iter().enumerate() {
+        match ruling.undoes.as_ref().filter(|_| ruling.decision == Decision::Withdrawn) {
+            Some(time) => {
+                let is_meant = |earlier: &usize| (&history[*earlier].by, &history[*earlier].at) == (&ruling.by, time);
+                if let Some(place) = kept.iter().rposition(is_meant) {
+                    kept.remove(place);
+                }
+            }
+            None => kept.push(at),
+        }
+    }
+    kept
+}
+
+/// What stands of the rulings on one subject, oldest first.
+pub fn standing(history: &[&Ruling]) -> Vec<Ruling> {
+    not_undone(history).into_iter().map(|at| history[at]).fold(Vec::new(), |standing: Vec<Ruling>, ruling| {
+        let left = standing.into_iter().filter_map(|earlier| earlier.after(ruling));
+        left.chain((ruling.decision != Decision::Withdrawn).then(|| ruling.clone())).collect()
+    })
+}
+
 impl Ruling {
+    pub fn is_on(&self, (text, file): &Subject) -> bool {
+        (&self.text, &self.file) == (text, file)
+    }
+
+    /// The ruling that takes back this one alone.
+    pub fn undone(&self, now: String) -> Ruling {
+        Ruling {
+            decision: Decision::Withdrawn,
+            defects: Vec::new(),
+            at: now,
+            note: String::new(),
+            undoes: Some(self.at.clone()),
+            ..self.clone()
+        }
+    }
+
     pub fn subject(&self) -> Subject {
         (self.text.clone(), self.file.clone())
     }
@@ -99,7 +143,7 @@ impl Ruling {
     }
 
     /// What is left of this once `later` is made on the same subject.
-    pub fn after(mut self, later: &Ruling) -> Option<Ruling> {
+    fn after(mut self, later: &Ruling) -> Option<Ruling> {
         if !self.contradicts(later) {
             return Some(self);
         }

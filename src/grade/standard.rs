@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::corpus::Case;
 use crate::corpus::key::{Defect, Key};
 use crate::corpus::key_identity::Spelling;
-use crate::corpus::ruling::{Decision, Ruling, Subject};
+use crate::corpus::ruling::{Decision, Ruling, Subject, standing};
 use crate::grade::matcher::{Grader, GraderInForce};
 use crate::protocol::{ClaimAssessment, Judgement};
 use crate::support::digest::Digest;
@@ -87,15 +87,19 @@ impl Standard {
         Standard::new(profile, cases.into_iter().map(|case| (case.name.clone(), Answers::of(case))).collect())
     }
 
+    /// The run's own rulings in a case, oldest first.
+    pub fn rulings_in(&self, case: &str) -> impl Iterator<Item = &Ruling> {
+        self.rulings.iter().filter(move |(name, _)| name == case).map(|(_, ruling)| ruling)
+    }
+
     pub fn ruled_key(&self, case: &str) -> Option<RuledKey> {
         let answers = self.answers.get(case)?;
-        let own = self.rulings.iter().filter(|(name, _)| name == case).map(|(_, ruling)| ruling);
-        let mut rulings: BTreeMap<Subject, Vec<Ruling>> = BTreeMap::new();
-        for ruling in answers.precedents.iter().chain(own) {
-            let standing = rulings.entry(ruling.subject()).or_default();
-            *standing = standing.drain(..).filter_map(|earlier| earlier.after(ruling)).collect();
-            standing.extend((ruling.decision != Decision::Withdrawn).then(|| ruling.clone()));
+        let mut histories: BTreeMap<Subject, Vec<&Ruling>> = BTreeMap::new();
+        for ruling in answers.precedents.iter().chain(self.rulings_in(case)) {
+            histories.entry(ruling.subject()).or_default().push(ruling);
         }
+        let rulings: BTreeMap<Subject, Vec<Ruling>> =
+            histories.into_iter().map(|(subject, history)| (subject, standing(&history))).collect();
         let (mut key, mut accepted) = (answers.key.clone(), BTreeSet::new());
         for ruling in rulings.values().flatten().filter(|ruling| ruling.decision == Decision::NewDefect) {
             for id in ruling.defects.iter().filter(|id| !answers.key.defects.contains_key(*id)) {

@@ -15,6 +15,7 @@ use crate::grade::standard::Standard;
 use crate::protocol::recorded::PassedOver;
 use crate::support::error::Problem;
 
+#[derive(Clone)]
 pub struct RunFacts {
     pub manifest: Manifest,
     pub not_applicable: Vec<NotApplicable>,
@@ -53,5 +54,13 @@ impl RunFacts {
             earlier_runs_of_lock: super::neighbours::earlier_runs_of_its_lock(run),
             gates_now: file.map(|file| file.experiment.gates).unwrap_or_default(),
         })
+    }
+
+    /// Brings them up to date where nothing but rulings has come between these two sets of grades.
+    pub fn follow_rulings(&mut self, run: &Run, sets: [i64; 2]) -> Result<(), Problem> {
+        self.grade_sets = run.grades().grade_sets()?.into_iter().map(|(_, head)| head).collect();
+        self.current_set = self.grade_sets.last().cloned();
+        self.changed_by_rulings = run.grades().changes_between(sets)?;
+        Ok(())
     }
 }

@@ -1,12 +1,15 @@
 //! A run's sets of grades: which standard is in force, and the grades under it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::judging;
+use super::store::grades::EVERY_POSITION;
 use super::units::UnitRunner;
 use crate::experiment::plan::lock::{STATISTICS, first_version, is_first_version};
 use crate::files::tree::Blob;
@@ -21,7 +24,7 @@ use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
 
 /// Enough units to keep every core busy, and few enough that large replies do not pile up.
-const UNITS_AT_ONCE: usize = 128;
+pub(super) const UNITS_AT_ONCE: usize = 128;
 
 /// What a stored set of grades was made by, and from how much of the run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,7 +49,17 @@ pub struct GradeSetHead {
     /// How often the run had been stopped early or extended.
     #[serde(default)]
     pub resizings: usize,
+    /// Its rulings were made in one sitting with those of the set before it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub continues: bool,
 }
+
+/// The standard as it was last read, since reading what models have answered takes a pass over all calls.
+#[derive(Default)]
+pub struct LastStandard(Mutex<Option<(StandardSource, Standard)>>);
+
+/// The number of calls, and the blobs of the profile and the keys.
+type StandardSource = (u64, Option<[Digest; 2]>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -68,11 +81,26 @@ impl Gradebook<'_> {
         self.run.store.grade_sets()
     }
 
+    pub fn latest_grade_set(&self) -> Result<Option<(i64, GradeSetHead)>, Problem> {
+        self.run.store.latest_grade_set()
+    }
+
     /// The grader and keys of the latest set, or the frozen ones, with every ruling so far.
     pub fn standard(&self) -> Result<Standard, Problem> {
-        let (profile, mut answers): (_, BTreeMap<_, _>) = match self.grade_sets()?.pop() {
+        let head = self.latest_grade_set()?.map(|(_, head)| head);
+        let source = (self.run.store.call_count()?, head.as_ref().map(|head| [head.profile, head.answers]));
+        let last = || self.run.last_standard.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = last().as_ref().filter(|(from, _)| *from == source).map(|(_, standard)| standard.clone());
+        match known {
+            Some(standard) => Ok(Standard { rulings: self.run.store.rulings()?, ..standard }),
+            None => self.read_standard(head).inspect(|standard| *last() = Some((source, standard.clone()))),
+        }
+    }
+
+    fn read_standard(&self, head: Option<GradeSetHead>) -> Result<Standard, Problem> {
+        let (profile, mut answers): (_, BTreeMap<_, _>) = match head {
             None => (self.run.inputs.grader.clone(), BTreeMap::new()),
-            Some((_, head)) => {
+            Some(head) => {
                 let answers = serde_json::from_str(&self.run.store.text(head.answers)?)
                     .map_err(|error| self.run.store.damaged(error))?;
                 (self.run.store.text(head.profile)?, answers)
@@ -139,19 +167,20 @@ impl Gradebook<'_> {
                 super::design::analysis(self.run)?.version
             },
             resizings: self.run.manifest.resizings(),
+            continues: false,
         };
-        let set = self.run.store.begin_grade_set(&head)?;
+        let set = self.run.store.begin_grade_set(&head, None)?;
         self.grade_with(standard, |graded| to_json(&graded), |grades| set.add(grades))?;
         set.finish()
     }
 
     /// Stores the grades as they stand, unless the latest set already holds them.
     pub fn keep_grades(&self) -> Result<(), Problem> {
-        if self.current_grade_set()?.is_some() {
+        if self.current_grade_set()?.is_some() || self.patch(&[], None, false)?.is_some() {
             return Ok(());
         }
         let calls = self.run.store.call_count()?;
-        let (occasion, stop) = match self.grade_sets()?.pop().filter(|(_, head)| head.calls == calls && self.fits(head))
+        let (occasion, stop) = match self.latest_grade_set()?.filter(|(_, head)| head.calls == calls && self.fits(head))
         {
             Some((_, head)) => (Occasion::Rulings, head.stop),
             None => (Occasion::Calls, None),
@@ -161,24 +190,37 @@ impl Gradebook<'_> {
 
     /// The latest set, unless calls or rulings have come since.
     pub fn current_grade_set(&self) -> Result<Option<(i64, GradeSetHead)>, Problem> {
-        let (calls, rulings) = (self.run.store.call_count()?, self.run.store.rulings::<serde::de::IgnoredAny>()?.len());
+        let (calls, rulings) = (self.run.store.call_count()?, self.run.store.ruling_count()?);
         Ok(self
-            .grade_sets()?
-            .pop()
+            .latest_grade_set()?
             .filter(|(_, head)| (head.calls, head.rulings) == (calls, rulings) && self.fits(head)))
     }
 
     /// Whether a set is of the attempts that the run has now.
-    fn fits(&self, head: &GradeSetHead) -> bool {
+    pub(super) fn fits(&self, head: &GradeSetHead) -> bool {
         head.resizings == self.run.manifest.resizings()
     }
 
     /// Visits the grades as they stand, in order: the stored ones if they are current, and otherwise fresh ones.
     pub fn each_grade(&self, visit: impl FnMut(Graded)) -> Result<(), Problem> {
         match self.current_grade_set()? {
-            Some((set, _)) => self.run.store.each_grade(set, visit),
+            Some((set, _)) => self.run.store.each_grade(set, EVERY_POSITION, visit),
             None => self.each_grade_under(&self.standard()?, visit),
         }
+    }
+
+    /// Visits a stored set's grades at these positions of the schedule.
+    pub fn each_grade_in(&self, set: i64, positions: Range<usize>, visit: impl FnMut(Graded)) -> Result<(), Problem> {
+        self.run.store.each_grade(set, positions, visit)
+    }
+
+    pub fn grade_at(&self, set: i64, position: usize) -> Result<Graded, Problem> {
+        self.run.store.grade_at(set, position)
+    }
+
+    /// Where rulings have changed a grade from one set to a later one; `None` if all were graded anew.
+    pub fn patched_between(&self, sets: [i64; 2]) -> Result<Option<Vec<usize>>, Problem> {
+        self.run.store.patched_between(sets)
     }
 
     pub fn each_grade_under(&self, standard: &Standard, mut visit: impl FnMut(Graded)) -> Result<(), Problem> {
@@ -202,19 +244,24 @@ impl Gradebook<'_> {
 
     /// The number of calls, rulings and sets of grades, which changes whenever the grades may have.
     pub fn revision(&self) -> Result<String, Problem> {
-        let rulings = self.run.store.rulings::<serde::de::IgnoredAny>()?.len();
-        Ok(format!("{}-{rulings}-{}", self.run.store.call_count()?, self.grade_sets()?.len()))
+        let (store, sets) = (&self.run.store, self.latest_grade_set()?.map_or(0, |(set, _)| set));
+        Ok(format!("{}-{}-{sets}", store.call_count()?, store.ruling_count()?))
     }
 
-    /// The grades that differ between the last set made on `occasion` and the set before it.
+    /// The grades that were changed on the last such `occasion`.
     pub fn changes_by(&self, occasion: Occasion) -> Result<Vec<GradeChange>, Problem> {
         let sets = self.grade_sets()?;
-        let Some([(before, _), (after, _)]) = sets.windows(2).rfind(|pair| pair[1].1.occasion == occasion) else {
-            return Ok(Vec::new());
-        };
+        let Some(last) = sets.iter().rposition(|(_, head)| head.occasion == occasion) else { return Ok(Vec::new()) };
+        match sets[..=last].iter().rposition(|(_, head)| !head.continues) {
+            Some(first @ 1..) => self.changes_between([sets[first - 1].0, sets[last].0]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    pub fn changes_between(&self, sets: [i64; 2]) -> Result<Vec<GradeChange>, Problem> {
         let mut changes = Vec::new();
         let note = |before: Graded, after: Graded| changes.extend(change::between(&before, &after));
-        self.run.store.each_difference([*before, *after], note)?;
+        self.run.store.each_difference(sets, note)?;
         Ok(changes)
     }
 }

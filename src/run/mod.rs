@@ -9,6 +9,7 @@ pub mod estimate;
 pub mod execute;
 pub mod extension;
 pub mod facts;
+pub mod grade_patch;
 pub mod gradebook;
 pub mod judge_transcript;
 pub mod judging;
@@ -56,6 +57,7 @@ pub struct Run {
     inputs: Inputs,
     schedule: Schedule,
     panels: Panels,
+    last_standard: gradebook::LastStandard,
 }
 
 impl Run {
@@ -92,7 +94,15 @@ impl Run {
     fn with_manifest(folder: &Path, store: Arc<Store>, manifest: Manifest) -> Result<Run, Error> {
         let inputs = manifest.thaw(&store, folder)?;
         let schedule = Schedule::of(&inputs, Path::to_owned)?;
-        Ok(Run { panels: panels_of(&inputs.agents)?, folder: folder.to_owned(), store, manifest, inputs, schedule })
+        Ok(Run {
+            panels: panels_of(&inputs.agents)?,
+            folder: folder.to_owned(),
+            store,
+            manifest,
+            inputs,
+            schedule,
+            last_standard: Default::default(),
+        })
     }
 
     /// Puts `manifest` in force, after the earlier ones, provided that it makes a valid run.
@@ -101,6 +111,30 @@ impl Run {
         self.store.add_manifest(&to_json(&amended.manifest))?;
         *self = amended;
         Ok(())
+    }
+
+    /// For a run that was opened to be read: writes, unless another process is doing so.
+    pub fn while_writing<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.store.while_writing(work)
+    }
+
+    /// Keeps other processes from writing until the result is dropped.
+    pub fn exclude_writers(&self) -> Result<std::fs::File, Problem> {
+        self.store.exclude_writers()
+    }
+
+    pub fn is_being_written(&self) -> bool {
+        store::glance::is_being_written(&self.folder)
+    }
+
+    /// Whether it is read from a copy, as a run of an older format is until something writes to it.
+    pub fn is_copy(&self) -> bool {
+        self.store.is_copy()
+    }
+
+    /// Changes when what was read at opening is out of date.
+    pub fn edition(&self) -> Result<String, Problem> {
+        self.store.edition()
     }
 
     pub fn folder(&self) -> &Path {

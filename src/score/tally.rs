@@ -23,6 +23,7 @@ use crate::protocol::call::FailureKind;
 use crate::review::replay::sequential::ReplayEnding;
 use crate::support::digest::Digest;
 
+#[derive(Clone)]
 pub struct Tally {
     pub arms: IndexMap<String, ArmTally>,
     pub modes: BTreeSet<Mode>,
@@ -31,7 +32,7 @@ pub struct Tally {
     pub analysis: Analysis,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ArmTally {
     pub cases: BTreeMap<String, CaseTally>,
     /// Each agent with a model that answered for it.
@@ -46,7 +47,7 @@ pub struct ArmTally {
     pub panel: Option<PanelEffects>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CaseTally {
     /// By snapshot, in order of repeat.
     pub attempts: BTreeMap<String, Vec<Attempt>>,
@@ -197,6 +198,22 @@ impl Pair {
     pub fn passed(self) -> Option<bool> {
         let parts = [self.detected, self.demands_false_repair.map(|demands| !demands), self.is_told_apart];
         if parts.contains(&Some(false)) { Some(false) } else { (!parts.contains(&None)).then_some(true) }
+    }
+}
+
+impl ArmTally {
+    /// Takes in the tally of other cases of the same arm.
+    pub fn absorb(&mut self, other: ArmTally) {
+        let ArmTally { cases, models, fresh_models, failures, retried, waited, panel } = other;
+        self.cases.extend(cases);
+        self.models.extend(models);
+        self.fresh_models.extend(fresh_models);
+        for (kind, (units, message)) in failures {
+            self.failures.entry(kind).or_insert((0, message)).0 += units;
+        }
+        retried.into_iter().for_each(|(kind, calls)| *self.retried.entry(kind).or_default() += calls);
+        self.waited += waited;
+        panel.iter().for_each(|effects| self.panel.get_or_insert_default().add(effects));
     }
 }
 

@@ -38,19 +38,6 @@ await play({
 
     await tab.open(viewerUrl);
     await drillsIntoAnAttempt(tab);
-    await tab.follow("Rulings");
-    await tab.sees(".finding", "=1+1");
-    await tab.fitsAPhone();
-    for (const [key, verdict] of /** @type {const} */ ([
-      ["f", "fail"],
-      ["u", "inconclusive"],
-      ["t", "pass"],
-    ])) {
-      await tab.keys(key);
-      await tab.sees("aside .gate .badge", verdict);
-    }
-    await tab.follow("Summary");
-    await tab.sees("h1", "pass");
   },
 
   async courses(tab) {

@@ -1,58 +1,13 @@
 //! The viewer on loopback, and the page in a real browser.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+mod browser;
+mod rulings;
+mod scale;
 
 use crate::reports::HOSTILE;
 use crate::support::browser::Browser;
+use crate::support::viewer::Viewer;
 use crate::support::*;
-
-/// A `blindrun view run`, which ends with the test.
-struct Viewer {
-    child: Child,
-    url: String,
-    address: String,
-    token: String,
-}
-
-impl Viewer {
-    fn start(project: &Project) -> Viewer {
-        let mut command = project.command("view run --by tester");
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let (address, token) = url.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
-        Viewer { child, address: address.to_owned(), token: token.to_owned(), url }
-    }
-
-    /// Sends `request`, such as `GET /`, with just these headers, and gives the status and the body.
-    fn send(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let rest = format!("Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
-        stream.write_all(format!("{request} HTTP/1.1\r\n{headers}\r\n{rest}\r\n\r\n{body}").as_bytes()).unwrap();
-        let mut response = String::new();
-        stream.read_to_string(&mut response).unwrap();
-        (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
-    }
-
-    fn own_headers(&self) -> String {
-        format!("Host: {}\r\nAuthorization: Bearer {}", self.address, self.token)
-    }
-
-    fn state(&self) -> Value {
-        serde_json::from_str(&self.send("GET /api/state", &self.own_headers(), "").1).unwrap()
-    }
-
-    fn rule(&self, id: &Value, decision: &str) -> (u16, String) {
-        self.send("POST /api/rulings", &self.own_headers(), &json!({"id": id, "decision": decision}).to_string())
-    }
-}
-
-impl Drop for Viewer {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
-}
 
 /// A run whose gate is inconclusive only because of `finding`. The arm that it does not cover makes other claims.
 fn undecided_by(finding: &str) -> Project {
@@ -118,24 +73,57 @@ fn a_ruling_moves_the_verdict_and_withdrawing_it_moves_it_back() {
     assert_eq!(viewer.rule(&json!("f-unknown"), "false").0, 409);
 }
 
+/// Whether `run/report.html` is the page of the run as it is.
+fn has_current_page(project: &Project) -> bool {
+    project.read("run/report.html") == project.blindrun("report run --format html").exits(0).stdout
+}
+
 #[cfg(unix)]
 #[test]
-fn stopping_the_viewer_brings_the_runs_page_up_to_date() {
+fn however_the_viewer_ends_the_runs_page_is_brought_up_to_date() {
     let project = undecided_by(UNLISTED);
-    let mut viewer = Viewer::start(&project);
-    viewer.rule(&viewer.state()["queue"]["items"][0]["id"], "tolerated");
-    Outcome::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", viewer.child.id())])).exits(0);
-    assert_eq!(viewer.child.wait().unwrap().code(), Some(130));
-    assert!(project.read("run/report.html").contains(r#""verdict":{"text":"PASS""#));
+    let endings = [("INT", Some(0), "false"), ("TERM", Some(130), "tolerated"), ("HUP", Some(130), "false")];
+    for (name, code, decision) in endings {
+        let viewer = Viewer::start(&project);
+        assert_eq!(viewer.rule(&viewer.card("refund", UNLISTED)["id"], decision).0, 200);
+        assert!(!has_current_page(&project));
+        let (ended, printed) = viewer.stop(name);
+        assert_eq!((ended, printed.lines().last()), (code, Some("rulings recorded: 1")), "{name}");
+        assert!(has_current_page(&project), "{name}");
+    }
+    let killed = Viewer::start(&project);
+    killed.rule(&killed.card("refund", UNLISTED)["id"], "tolerated");
+    killed.stop("KILL");
+    assert!(!has_current_page(&project));
+    let _restarted = Viewer::start(&project);
+    assert!(has_current_page(&project));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_nohup_the_viewer_outlives_its_terminal() {
+    let project = undecided_by(UNLISTED);
+    let mut command = std::process::Command::new("nohup");
+    command.args([env!("CARGO_BIN_EXE_blindrun"), "view", "run"]).current_dir(project.path(""));
+    let viewer = Viewer::of(command);
+    signal("HUP", &viewer.child.id().to_string());
+    assert_eq!(viewer.state()["queue"]["total"], 5);
+    assert_eq!(viewer.stop("INT").0, Some(0));
+}
+
+/// A run that is going, and whose last call waits for a file `go`.
+fn held_up() -> (Project, std::process::Child) {
+    let project = Project::new();
+    let wait = format!("grep -q three state && until [ -e '{}' ]; do sleep 0.1; done", project.path("go").display());
+    let agent = project.agent("r", &format!("{wait}; {}", printing(&review(&[UNLISTED]).to_string())));
+    let running = project.experiment(&[&agent], "isolation: none\narms: {x: {reviewer: r}}").spawn("run --out run");
+    wait_until("two calls have ended", || project.calls("run").len() == 2);
+    (project, running)
 }
 
 #[test]
 fn the_viewer_follows_a_running_experiment_and_takes_rulings_once_it_has_ended() {
-    let project = Project::new();
-    let wait = format!("grep -q three state && until [ -e '{}' ]; do sleep 0.1; done", project.path("go").display());
-    let agent = project.agent("r", &format!("{wait}; {}", printing(&review(&[UNLISTED]).to_string())));
-    let mut running = project.experiment(&[&agent], "isolation: none\narms: {x: {reviewer: r}}").spawn("run --out run");
-    wait_until("two calls have ended", || project.calls("run").len() == 2);
+    let (project, mut running) = held_up();
     let viewer = Viewer::start(&project);
     let state = viewer.state();
     let (status, why) = viewer.rule(&state["queue"]["items"][0]["id"], "false");
@@ -157,16 +145,11 @@ fn a_port_in_use_and_a_folder_without_a_run_are_refused() {
 }
 
 #[test]
-fn in_a_browser_one_key_turns_an_inconclusive_gate_into_a_pass() {
+fn in_a_browser_the_file_and_the_viewer_show_an_attempts_evidence() {
     for browser in Browser::both() {
         let project = undecided_by(HOSTILE);
         project.blindrun("compare run").exits(0);
         browser.plays(&project, "page.js", "ruling", &[&Viewer::start(&project).url]);
-        let report = stored_report(&project);
-        let decisions: Vec<_> =
-            report["rulings"].as_array().unwrap().iter().map(|made| &made["ruling"]["decision"]).collect();
-        assert_eq!(json!(decisions), json!(["false", "withdrawn", "tolerated"]));
-        assert_eq!(report["verdict"], "pass");
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::evidence::Line;
 use crate::grade::Graded;
-use crate::grade::unit::Work;
+use crate::grade::unit::{Unit, Work};
 use crate::report::mark::Mark;
 use crate::report::redact::Disclosure;
 
@@ -30,10 +30,13 @@ struct Repeats {
 impl Grid {
     /// Grades must come in order of repeat.
     pub fn add(&mut self, graded: &Graded, line: Option<Line>) {
-        let unit = &graded.unit;
+        self.add_mark(&graded.unit, Mark::of(&graded.outcome), line);
+    }
+
+    pub fn add_mark(&mut self, unit: &Unit, mark: Mark, line: Option<Line>) {
         let row = self.0.entry((unit.case.clone(), unit.work.clone())).or_default();
         let repeats = row.entry(unit.arm.clone()).or_default();
-        repeats.marks.push(Mark::of(&graded.outcome));
+        repeats.marks.push(mark);
         repeats.lines.push(line);
     }
 

@@ -28,7 +28,7 @@ use overview::{Overview, RunOverview};
 const EVIDENCE_BYTES: usize = 32 << 20;
 
 const STYLE: &str = include_str!("page/page.css");
-const VIEWER_STYLE: &str = include_str!("page/viewer.css");
+const VIEWER_STYLE: &str = include_str!("page/viewer/viewer.css");
 
 /// Each module comes after those that it imports.
 const MODULES: &[&str] = &[
@@ -49,7 +49,14 @@ const MODULES: &[&str] = &[
 ];
 
 /// These follow, in the page that the viewer serves.
-const VIEWER_MODULES: &[&str] = &[include_str!("page/queue.js"), include_str!("page/live.js")];
+const VIEWER_MODULES: &[&str] = &[
+    include_str!("page/viewer/sitting.js"),
+    include_str!("page/viewer/card.js"),
+    include_str!("page/viewer/desk.js"),
+    include_str!("page/viewer/queue.js"),
+    include_str!("page/viewer/ruled.js"),
+    include_str!("page/viewer/live.js"),
+];
 
 /// A file cannot import from itself, so the modules are joined into one scope without their `import` statements.
 fn script(is_live: bool) -> String {

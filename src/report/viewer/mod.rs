@@ -1,8 +1,12 @@
 //! The viewer: a run's page on loopback, which follows the run and takes rulings.
 
+mod card;
 mod guard;
+mod live_grades;
 mod priority;
+mod reading;
 mod routes;
+mod rulings;
 mod state;
 
 use std::net::Ipv4Addr;

@@ -9,10 +9,14 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 
-use super::state::{RecordedRuling, Viewer};
+use super::rulings::{RecordedRuling, Undoing};
+use super::state::Viewer;
+use crate::corpus::ruling::subject_of;
 use crate::grade::unit::Unit;
+use crate::protocol::Finding;
 use crate::report::html;
-use crate::support::digest::Digest;
+use crate::run::adjudication::ItemId;
+use crate::support::digest::{Digest, to_json};
 use crate::support::error::Error;
 
 type Shared = State<Arc<Viewer>>;
@@ -27,7 +31,10 @@ pub fn routes(viewer: Arc<Viewer>) -> Router {
         .route("/api/unit", post(unit))
         .route("/api/packet", get(packet))
         .route("/api/file", get(file))
-        .route("/api/rulings", post(rule))
+        .route("/api/finding", get(card).post(finding_id))
+        .route("/api/rulings", get(own_rulings).post(rule))
+        .route("/api/undo", post(undo))
+        .route("/api/writer", get(writer))
         .with_state(viewer)
 }
 
@@ -47,6 +54,22 @@ struct File {
     digest: Digest,
 }
 
+#[derive(Deserialize)]
+struct Named {
+    id: String,
+}
+
+#[derive(Deserialize)]
+struct Made {
+    case: String,
+    finding: Finding,
+}
+
+#[derive(Deserialize)]
+struct Person {
+    by: Option<String>,
+}
+
 async fn state(State(viewer): Shared, Query(known): Query<Known>) -> Response {
     answer(JSON, move || viewer.state_since(known.version.as_deref())).await
 }
@@ -63,8 +86,31 @@ async fn file(State(viewer): Shared, Query(file): Query<File>) -> Response {
     answer(TEXT, move || viewer.file(file.digest)).await
 }
 
+async fn card(State(viewer): Shared, Query(finding): Query<Named>) -> Response {
+    answer(JSON, move || viewer.card(&finding.id)).await
+}
+
+async fn finding_id(Json(made): Json<Made>) -> String {
+    ItemId::of(&made.case, &subject_of(&made.finding)).to_string()
+}
+
+async fn own_rulings(State(viewer): Shared, Query(person): Query<Person>) -> Response {
+    answer(JSON, move || viewer.rulings_by(person.by.as_deref())).await
+}
+
+/// A caller that says which rulings it has seen is told the place of its own among them, by which it can undo it.
 async fn rule(State(viewer): Shared, Json(decided): Json<RecordedRuling>) -> Response {
-    answer(JSON, move || viewer.rule(decided).map(|()| "null")).await
+    let nth = decided.seen;
+    answer(JSON, move || viewer.rule(decided).map(|is_new| to_json(&nth.filter(|_| is_new)))).await
+}
+
+async fn undo(State(viewer): Shared, Json(undoing): Json<Undoing>) -> Response {
+    answer(JSON, move || viewer.undo(undoing).map(|_| "null")).await
+}
+
+/// Whether another process is writing the run, which is when rulings are refused.
+async fn writer(State(viewer): Shared) -> Response {
+    answer(JSON, move || Ok(to_json(&viewer.run()?.is_being_written()))).await
 }
 
 /// Does `work` off the server's thread. A refusal is sent as the words that the command line would print.

@@ -35,10 +35,20 @@ pub fn check(
     entries: &[RulingEntry],
     locate: impl Fn(usize, Problem) -> Problem,
 ) -> Result<Vec<(String, Ruling)>, Vec<Problem>> {
-    let (standard, now) = (run.grades().standard()?, crate::support::clock::now());
     let items = queue(run, QueueScope::Named(&entries.iter().map(|entry| entry.id.clone()).collect()))?;
+    check_against(&run.grades().standard()?, &items, entries, locate)
+}
+
+/// [`check`], for a caller that already has the items that `entries` name.
+pub fn check_against(
+    standard: &Standard,
+    items: &[Item],
+    entries: &[RulingEntry],
+    locate: impl Fn(usize, Problem) -> Problem,
+) -> Result<Vec<(String, Ruling)>, Vec<Problem>> {
+    let now = crate::support::clock::now();
+    let mut known = KnownDefects::of(standard, &items.iter().map(|item| &item.case).collect());
     let items: BTreeMap<&String, &Item> = items.iter().map(|item| (&item.id, item)).collect();
-    let mut known = KnownDefects::of(&standard);
     for entry in entries.iter().filter(|entry| entry.decision == Decision::NewDefect) {
         if let Some(item) = items.get(&entry.id) {
             known.accepted.entry(item.case.clone()).or_default().extend(entry.new_defect_names(item));
@@ -78,8 +88,8 @@ struct KnownDefects {
 }
 
 impl KnownDefects {
-    fn of(standard: &Standard) -> KnownDefects {
-        let cases = standard.answers.iter();
+    fn of(standard: &Standard, names: &BTreeSet<&String>) -> KnownDefects {
+        let cases = standard.answers.iter().filter(|(case, _)| names.contains(case));
         KnownDefects {
             listed: cases
                 .clone()
@@ -109,6 +119,7 @@ impl RulingEntry {
             by: self.by.trim().to_owned(),
             at: now.to_owned(),
             note: self.note.trim().to_owned(),
+            undoes: None,
         })
     }
 
@@ -160,13 +171,22 @@ impl RulingEntry {
                 named.iter().map(|id| spelling_of(id, all.iter().copied()).ok_or_else(|| unknown(id))).collect()
             }
             (Decision::NewDefect, []) => Ok(self.new_defect_names(item).into_iter().collect()),
-            (Decision::NewDefect, [id]) => match spelling_of(id, known.listed.get(&item.case).into_iter().flatten()) {
-                Some(id) => {
-                    Err(Problem::new(format!("the key already has `{id}`"), "rule `match`, or choose another name"))
+            (Decision::NewDefect, [id]) => {
+                match spelling_of(id.trim(), known.listed.get(&item.case).into_iter().flatten()) {
+                    Some(id) => {
+                        Err(Problem::new(format!("the key already has `{id}`"), "rule `match`, or choose another name"))
+                    }
+                    None if id.trim().is_empty() => Err(Problem::new("the new defect's name is blank", "give it one")),
+                    None if id.contains([',', ';', '\n']) => Err(Problem::new(
+                        "the new defect's name has a comma, a semicolon or a line break, which would part it in a sheet",
+                        "give a short name, as in `stale-price`",
+                    )),
+                    // Another finding may have brought it in, and capitals make no second defect.
+                    None => {
+                        Ok([spelling_of(id.trim(), all.into_iter()).unwrap_or_else(|| id.trim().to_owned())].into())
+                    }
                 }
-                None if id.trim().is_empty() => Err(Problem::new("the new defect's name is blank", "give it one")),
-                None => Ok([id.clone()].into()),
-            },
+            }
             (Decision::NewDefect, _) => Err(Problem::new("`new_defect` accepts one defect", "give one name, or none")),
             (_, []) => Ok(BTreeSet::new()),
             (decision, _) => {

@@ -6,21 +6,26 @@ mod entry;
 pub mod precedents;
 mod queue;
 pub mod sheet;
+mod spill;
 
-pub use entry::{RulingEntry, check};
-pub use queue::{Item, QueueScope, queue};
+pub use entry::{RulingEntry, check, check_against};
+pub use queue::{Item, ItemId, QueueScope, Sighting, awaits_ruling, count_ruled_yet_open, items, queue};
 
 use crate::corpus::ruling::Ruling;
 use crate::run::Run;
 use crate::support::error::Problem;
 
-/// Stores all of the checked `rulings` or none. Reports take them into account at once.
+/// Stores all of the checked `rulings` or none, and the grades that follow from them.
 pub fn record(run: &Run, rulings: &[(String, Ruling)]) -> Result<(), Problem> {
+    let grades = run.grades();
     // The grades from before are kept, to show what the rulings changed.
-    if run.grades().grade_sets()?.last().map(|(_, head)| head.calls) != Some(run.store.call_count()?) {
-        run.grades().keep_grades()?;
+    if grades.latest_grade_set()?.map(|(_, head)| head.calls) != Some(run.store.call_count()?) {
+        grades.keep_grades()?;
     }
-    run.store.add_rulings(rulings)
+    if grades.patch(rulings, None, false)?.is_none() {
+        run.store.add_rulings(rulings)?;
+    }
+    grades.keep_grades()
 }
 
 /// Who is ruling, when they have not said.

@@ -1,6 +1,7 @@
 //! The queue as a spreadsheet, and the rulings that a person typed into it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use super::{Item, QueueScope, RulingEntry, check, queue};
@@ -17,6 +18,8 @@ const HEADER: [&str; 15] = [
     "id", "case", "finding", "file", "line", "symbol", "grade", "nearest", "evidence", "key", "ruling", "defect",
     "only_on", "note", "by",
 ];
+/// The columns after these are for the person.
+const SHOWN_COLUMNS: usize = 10;
 const COLUMNS: Columns = Columns {
     required: &["id", "ruling|decision"],
     optional: &["finding", "defect|defects", "only_on", "note|notes", "by"],
@@ -25,13 +28,17 @@ pub const CHOICES: &str = "match, no_match, false, tolerated, new_defect, withdr
 /// Excel breaks a row at a cell of over 32,767 UTF-16 units.
 const LONGEST_CELL: usize = 16_000;
 
-pub fn render(run: &Run, items: &[Item]) -> Result<String, Problem> {
+/// Writes a row at a time, and gives their number.
+pub fn write(run: &Run, items: impl IntoIterator<Item = Result<Item, Problem>>, path: &Path) -> Result<usize, Problem> {
     let standard = run.grades().standard()?;
     let keys: BTreeMap<&String, String> =
         standard.answers.keys().filter_map(|case| Some((case, describe(&standard.ruled_key(case)?.key)))).collect();
-    let mut sheet = table::BYTE_ORDER_MARK.to_owned() + &table::line(HEADER);
+    let failed = |error| Problem::io(path, "write it", &error);
+    let (mut sheet, mut rows) = (BufWriter::with_capacity(1 << 16, std::fs::File::create(path).map_err(failed)?), 0);
+    write!(sheet, "{}{}", table::BYTE_ORDER_MARK, table::line(HEADER)).map_err(failed)?;
     for item in items {
-        let shown = [
+        let item = item?;
+        let shown: [String; SHOWN_COLUMNS] = [
             item.id.clone(),
             item.case.clone(),
             item.text.clone(),
@@ -44,9 +51,10 @@ pub fn render(run: &Run, items: &[Item]) -> Result<String, Problem> {
             keys.get(&item.case).cloned().unwrap_or_default(),
         ];
         let cells = shown.iter().map(|cell| fitted(cell)).chain(std::iter::repeat(String::new()));
-        sheet += &table::line(cells.take(HEADER.len()));
+        sheet.write_all(table::line(cells.take(HEADER.len())).as_bytes()).map_err(failed)?;
+        rows += 1;
     }
-    Ok(sheet)
+    sheet.flush().map(|()| rows).map_err(failed)
 }
 
 fn listed(parts: impl IntoIterator<Item = impl ToString>) -> String {
@@ -104,13 +112,21 @@ pub fn read(run: &Run, path: &Path, by: &str) -> Result<Vec<(String, Ruling)>, V
 
 /// Whether writing a sheet to `path` would lose nothing: no file is there, or one that holds no unrecorded work.
 pub fn may_replace(run: &Run, path: &Path) -> bool {
-    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) || is_untouched(path) {
         return true;
     }
     let rows = std::fs::read(path).ok().and_then(|bytes| table::read(&bytes, path, &COLUMNS).ok());
     let has_loose_note = |row: &Row| row.value("note").is_some() && row.value("ruling").is_none();
     rows.is_some_and(|rows| !rows.iter().any(has_loose_note))
         && read(run, path, "anyone").is_ok_and(|new| new.is_empty())
+}
+
+/// Whether it is an export with nothing filled in. Such a file may be too large to read whole.
+fn is_untouched(path: &Path) -> bool {
+    let Ok(mut sheet) = csv::Reader::from_path(path) else { return false };
+    let is_blank = |row: csv::ByteRecord| row.iter().skip(SHOWN_COLUMNS).all(<[u8]>::is_empty);
+    sheet.headers().is_ok_and(|header| header.iter().eq(HEADER))
+        && sheet.into_byte_records().all(|row| row.is_ok_and(is_blank))
 }
 
 fn id_in(row: &Row) -> Option<String> {

@@ -1,6 +1,10 @@
 //! Sets of grades, and rulings. Their shapes belong to the modules that make them.
+//!
+//! A set is whole, or a patch: the set before it with some grades replaced. Both are read alike, by position.
 
-use rusqlite::Connection;
+use std::ops::Range;
+
+use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -8,10 +12,20 @@ use super::{Store, json};
 use crate::support::digest::to_json;
 use crate::support::error::Problem;
 
+/// The positions of all grades of a set.
+pub const EVERY_POSITION: Range<usize> = 0..u32::MAX as usize;
+
 /// A set of grades that is being written. Readers see none of it until it is finished.
 pub struct NewGradeSet<'a> {
     store: &'a Store,
     id: i64,
+}
+
+/// The whole set that lies under a set. Its rows were written in one go, so a grade's row is `first_row` + its position.
+#[derive(Clone, Copy, PartialEq)]
+struct Base {
+    set: i64,
+    first_row: i64,
 }
 
 impl NewGradeSet<'_> {
@@ -21,6 +35,19 @@ impl NewGradeSet<'_> {
             let mut insert = sql.prepare_cached("INSERT INTO grades (grade_set, grade) VALUES (?, ?)")?;
             grades.into_iter().try_for_each(|grade| insert.execute((self.id, grade)).map(drop))
         })
+    }
+
+    /// For a patch: puts a grade at each of these positions, unless the same one is there.
+    pub fn replace(&self, grades: impl IntoIterator<Item = (usize, String)>) -> Result<(), Problem> {
+        let base = self.store.base_of(self.id)?;
+        for (position, grade) in grades {
+            if self.store.page(self.id, base, position..position + 1)?.first() != Some(&grade) {
+                let insert = "INSERT INTO grades (grade_set, grade, replaces) VALUES (?, ?, ?)";
+                let row = (self.id, grade, base.first_row + position as i64);
+                self.store.with(|sql| sql.prepare_cached(insert)?.execute(row))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<i64, Problem> {
@@ -35,11 +62,19 @@ impl Drop for NewGradeSet<'_> {
 }
 
 impl Store {
-    pub fn begin_grade_set(&self, head: &impl Serialize) -> Result<NewGradeSet<'_>, Problem> {
+    /// `patches` is the latest set, if the new one is to be a patch.
+    pub fn begin_grade_set(&self, head: &impl Serialize, patches: Option<i64>) -> Result<NewGradeSet<'_>, Problem> {
+        let base = patches.map(|set| self.base_of(set)).transpose()?.map(|base| base.set);
         self.with(|sql| sql.execute_batch("BEGIN"))?;
         let mut set = NewGradeSet { store: self, id: 0 };
-        set.id = self.with(|sql| sql.prepare("INSERT INTO grade_sets (head) VALUES (?)")?.insert([to_json(head)]))?;
+        let insert = "INSERT INTO grade_sets (head, patches) VALUES (?, ?)";
+        set.id = self.with(|sql| sql.prepare(insert)?.insert((to_json(head), base)))?;
         Ok(set)
+    }
+
+    pub fn latest_grade_set<H: DeserializeOwned>(&self) -> Result<Option<(i64, H)>, Problem> {
+        let query = "SELECT id, head FROM grade_sets ORDER BY id DESC LIMIT 1";
+        self.with(|sql| sql.prepare_cached(query)?.query_row([], |row| Ok((row.get(0)?, json(row, 1)?))).optional())
     }
 
     /// The ID and head of every set, oldest first.
@@ -48,34 +83,77 @@ impl Store {
         self.with(|sql| sql.prepare(query)?.query_map([], |row| Ok((row.get(0)?, json(row, 1)?)))?.collect())
     }
 
-    /// The JSON of a set's grades in the order in which they were added, with few in memory at a time.
-    fn pages(&self, set: i64) -> impl Iterator<Item = Result<Vec<String>, Problem>> {
-        let query = "SELECT id, grade FROM grades WHERE grade_set = ? AND id > ? ORDER BY id LIMIT 64";
-        let mut after = Some(0);
-        std::iter::from_fn(move || {
-            let from = after.take()?;
-            let read = |sql: &mut Connection| {
-                sql.prepare_cached(query)?.query_map([set, from], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
-            };
-            Some(self.with::<Vec<(i64, String)>>(read).map(|page| {
-                after = page.last().map(|(id, _)| *id);
-                page.into_iter().map(|(_, grade)| grade).collect()
-            }))
-        })
+    fn base_of(&self, set: i64) -> Result<Base, Problem> {
+        let query = "SELECT whole, coalesce((SELECT min(id) FROM grades WHERE grade_set = whole), 0) \
+                     FROM (SELECT coalesce(patches, id) AS whole FROM grade_sets WHERE id = ?)";
+        let base = |row: &rusqlite::Row<'_>| Ok(Base { set: row.get(0)?, first_row: row.get(1)? });
+        self.with(|sql| sql.prepare_cached(query)?.query_row([set], base))
+    }
+
+    /// The JSON of a set's grades at the first few of these positions.
+    fn page(&self, set: i64, base: Base, positions: Range<usize>) -> Result<Vec<String>, Problem> {
+        let query = "SELECT coalesce((SELECT grade FROM grades WHERE replaces = whole.id AND +grade_set <= ? \
+                                      ORDER BY id DESC LIMIT 1), whole.grade) \
+                     FROM grades AS whole WHERE whole.grade_set = ? AND whole.id >= ? AND whole.id < ? \
+                     ORDER BY whole.id LIMIT 64";
+        let [from, to] = [positions.start, positions.end].map(|position| base.first_row + position as i64);
+        let read = |sql: &mut Connection| {
+            sql.prepare_cached(query)?.query_map([set, base.set, from, to], |row| row.get(0))?.collect()
+        };
+        self.with(read)
+    }
+
+    /// The JSON of a set's grades at these positions, with few in memory at a time.
+    fn pages(
+        &self,
+        set: i64,
+        mut positions: Range<usize>,
+    ) -> Result<impl Iterator<Item = Result<Vec<String>, Problem>>, Problem> {
+        let base = self.base_of(set)?;
+        Ok(std::iter::from_fn(move || {
+            let page = (!positions.is_empty()).then(|| self.page(set, base, positions.clone()))?;
+            let length = page.as_ref().map_or(0, Vec::len);
+            positions.start = if length == 0 { positions.end } else { positions.start + length };
+            Some(page)
+        }))
     }
 
     fn parsed<G: DeserializeOwned>(&self, grade: &str) -> Result<G, Problem> {
         serde_json::from_str(grade).map_err(|error| self.damaged(error))
     }
 
-    /// Visits a set's grades in order, while another thread reads ahead.
-    pub fn each_grade<G: DeserializeOwned + Send>(&self, set: i64, mut visit: impl FnMut(G)) -> Result<(), Problem> {
+    pub fn grade_at<G: DeserializeOwned>(&self, set: i64, position: usize) -> Result<G, Problem> {
+        let page = self.page(set, self.base_of(set)?, position..position + 1)?;
+        self.parsed(page.first().ok_or_else(|| self.damaged("a grade is missing"))?)
+    }
+
+    /// Visits a set's grades at these positions in order, while another thread reads ahead.
+    pub fn each_grade<G: DeserializeOwned + Send>(
+        &self,
+        set: i64,
+        positions: Range<usize>,
+        mut visit: impl FnMut(G),
+    ) -> Result<(), Problem> {
         let (sender, pages) = std::sync::mpsc::sync_channel::<Result<Vec<G>, Problem>>(1);
+        let texts = self.pages(set, positions)?;
         std::thread::scope(|scope| {
             let parse = |page: Result<Vec<String>, Problem>| page?.iter().map(|grade| self.parsed(grade)).collect();
-            scope.spawn(move || self.pages(set).map(parse).try_for_each(|page| sender.send(page)).is_ok());
+            scope.spawn(move || texts.map(parse).try_for_each(|page| sender.send(page)).is_ok());
             pages.into_iter().try_for_each(|page| page.map(|grades| grades.into_iter().for_each(&mut visit)))
         })
+    }
+
+    /// The positions at which patches have replaced a grade since `before`; `None` if a whole set has come between.
+    pub fn patched_between(&self, [before, after]: [i64; 2]) -> Result<Option<Vec<usize>>, Problem> {
+        let base = self.base_of(before)?;
+        if base != self.base_of(after)? {
+            return Ok(None);
+        }
+        let query = "SELECT DISTINCT replaces - ? AS position FROM grades WHERE grade_set > ? AND grade_set <= ? \
+                     ORDER BY position";
+        let position = |row: &rusqlite::Row<'_>| Ok(row.get::<_, u32>(0)? as usize);
+        self.with(|sql| sql.prepare_cached(query)?.query_map([base.first_row, before, after], position)?.collect())
+            .map(Some)
     }
 
     /// Visits each pair of grades, one from each set, that differ. Most do not, and are never parsed.
@@ -84,12 +162,22 @@ impl Store {
         sets: [i64; 2],
         mut visit: impl FnMut(G, G),
     ) -> Result<(), Problem> {
-        for (before, after) in self.pages(sets[0]).zip(self.pages(sets[1])) {
-            for (before, after) in before?.iter().zip(&after?).filter(|(before, after)| before != after) {
-                visit(self.parsed(before)?, self.parsed(after)?);
+        let stretches = match self.patched_between(sets)? {
+            Some(positions) => positions.into_iter().map(|position| position..position + 1).collect(),
+            None => vec![EVERY_POSITION],
+        };
+        for positions in stretches {
+            for (before, after) in self.pages(sets[0], positions.clone())?.zip(self.pages(sets[1], positions)?) {
+                for (before, after) in before?.iter().zip(&after?).filter(|(before, after)| before != after) {
+                    visit(self.parsed(before)?, self.parsed(after)?);
+                }
             }
         }
         Ok(())
+    }
+
+    pub fn ruling_count(&self) -> Result<usize, Problem> {
+        self.with(|sql| sql.query_row("SELECT count(*) FROM rulings", [], |row| Ok(row.get::<_, u32>(0)? as usize)))
     }
 
     /// Adds all of these rulings, each with its case, or none.

@@ -118,6 +118,36 @@ impl Store {
         Ok(store)
     }
 
+    /// Keeps other processes from writing until the result is dropped.
+    pub fn exclude_writers(&self) -> Result<File, Problem> {
+        lock(self.path.parent().unwrap_or(&self.path))
+    }
+
+    /// Lets a reader write for the length of `work`, which is far quicker than opening a large run again.
+    pub fn while_writing<T, E: From<Problem>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let _lock = self.exclude_writers()?;
+        if self.copy.is_some() {
+            return Err(Problem::new("the store cannot be written", "check its permissions")
+                .in_file(&self.path)
+                .into());
+        }
+        self.with(|sql| sql.execute_batch("PRAGMA query_only = OFF"))?;
+        let result = self.abandon_own_flights().map_err(E::from).and_then(|()| work());
+        self.with(|sql| sql.execute_batch("PRAGMA query_only = ON"))?;
+        result
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.copy.is_some()
+    }
+
+    /// Changes when a reader must open the run again: with a new manifest or, for a copy, with any write to the original.
+    pub fn edition(&self) -> Result<String, Problem> {
+        let manifests: i64 = self.with(|sql| sql.query_row("SELECT count(*) FROM manifest", [], |row| row.get(0)))?;
+        let written = self.copy.as_ref().and_then(|_| self.path.metadata().and_then(|file| file.modified()).ok());
+        Ok(format!("{manifests} {written:?}"))
+    }
+
     /// Goes on with a temporary copy of the file, and of the log that a killed run leaves beside it.
     fn move_to_copy(&mut self) -> Result<(), Problem> {
         let failed = |error: std::io::Error| Problem::io(&self.path, "copy it to a temporary folder", &error);

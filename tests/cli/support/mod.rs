@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod provider;
+pub mod viewer;
 
 use std::fs;
 use std::io::Write;

@@ -216,20 +216,3 @@ export type UnitEvidence = {
   time: string | null;
   cost: string | null;
 };
-
-export type Item = {
-  id: string;
-  case: string;
-  text: string;
-  file: string | null;
-  lines: number[];
-  symbols: string[];
-  snapshots: Record<string, string>;
-  defects: string[];
-  candidates: string[];
-  decided_by: string;
-  evidence: string;
-};
-export type Queue = { by: string; total: number; items: Item[]; keys: Record<string, Key> };
-export type State = { version: string; overview: RunOverview; queue: Queue };
-export type Decided = { id: string; decision: string; defects?: string[]; snapshots?: string[]; note?: string };

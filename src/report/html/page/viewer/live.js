@@ -1,9 +1,12 @@
-// Under the viewer: follows the run, and adds the Rulings view.
+// Under the viewer: follows the run, and adds the views that take rulings.
 
-import { messageOf } from "./dom.js";
-import { QueueView } from "./queue.js";
-import { addView, showRun, showTrouble } from "./shell.js";
-import { ask } from "./source.js";
+import { messageOf } from "../dom.js";
+import { hooks } from "../grades.js";
+import { addView, showRun, showTrouble } from "../shell.js";
+import { ask } from "../source.js";
+import { RulingDesk, rulingAs } from "./desk.js";
+import { QUEUE, correctionControl } from "./queue.js";
+import { ownRulingsView } from "./ruled.js";
 
 /** @import { State } from "./types.js" */
 
@@ -11,7 +14,7 @@ const LEAST_PAUSE_MS = 1000;
 
 let version = "";
 let refreshing = Promise.resolve();
-const queueView = new QueueView(refresh);
+const queueDesk = new RulingDesk(QUEUE, refresh);
 
 async function fetchState() {
   try {
@@ -20,7 +23,7 @@ async function fetchState() {
     showTrouble(null);
     if (!state) return;
     version = state.version;
-    queueView.update(state);
+    queueDesk.update(state);
     showRun(state.overview);
   } catch (error) {
     showTrouble(messageOf(error));
@@ -40,10 +43,17 @@ async function follow() {
   setTimeout(follow, Math.max(LEAST_PAUSE_MS, 4 * (performance.now() - began)));
 }
 
-addView("rulings", {
-  title: "Rulings",
-  draw: () => queueView.element,
-  count: () => queueView.state?.queue.total,
+addView(QUEUE.view, {
+  title: QUEUE.title,
+  draw: (_, params) => queueDesk.draw(params),
+  count: () => queueDesk.state?.queue.total,
   drawsItself: true,
 });
+addView("ruled", {
+  title: "Your rulings",
+  draw: () => queueDesk.state && ownRulingsView(rulingAs(queueDesk.state), refresh),
+  under: QUEUE.view,
+  drawsItself: true,
+});
+hooks.findingControl = correctionControl;
 void follow();

@@ -1,0 +1,63 @@
+// The queue of open findings, and the control that opens any other finding for a correction.
+
+import { badge, button, el, messageOf, set } from "../dom.js";
+import { address, go } from "../route.js";
+import { showTrouble } from "../shell.js";
+import { ask } from "../source.js";
+import { gateList } from "../summary.js";
+import { questionOf } from "./card.js";
+
+/** @import { FindingGrade } from "../types.js" */
+/** @import { Agenda } from "./desk.js" */
+/** @import { State } from "./types.js" */
+
+/** The verdict, and how near each gate is to one. @param {State} state */
+export function standingView({ overview }) {
+  const { verdict, gates } = overview.outline;
+  return [
+    el("div", "tags", el("h2", "", "As it stands"), badge(verdict.text.toLowerCase(), verdict.tone)),
+    gates.length > 0 && set(el("div", "rule-gates", gateList(gates)), { tabindex: 0 }),
+  ];
+}
+
+/** @type {Agenda} */
+export const QUEUE = {
+  view: "rulings",
+  title: "Rulings",
+  waiting: ({ queue }) => queue.items.map((item) => item.id),
+  asking: (_, card) => ({ question: questionOf(card), hidesGrade: false }),
+  asksAgain: (_, card) => card.needs_truth && card.bears_on.length > 0,
+  standing: standingView,
+
+  progress({ queue: { total, open_findings } }) {
+    const repeats =
+      open_findings > 0 &&
+      open_findings !== total &&
+      ` Equal findings are asked once. The report counts ${open_findings} open findings: each time that one blocked.`;
+    return total > 0 && [el("b", "", `${total} waiting`), ", with the arm hidden.", repeats];
+  },
+
+  ending({ overview }) {
+    const isUndecided = overview.outline.gates.some((gate) => gate.verdict.text === "inconclusive");
+    const summary = set(el("a", "", "The summary"), { href: address("summary") });
+    return [
+      el("h2", "", "No finding is waiting"),
+      isUndecided
+        ? el("p", "note", "A gate is still inconclusive, and no ruling would settle it. ", summary, " says what would.")
+        : el("p", "note", "To correct a grade, open its attempt and choose “Correct this”."),
+    ];
+  },
+};
+
+/**
+ * @param {FindingGrade} graded
+ * @param {{ case: string }} where
+ */
+export function correctionControl({ finding }, where) {
+  const open = () =>
+    ask("finding", {}, { case: where.case, finding }).then(
+      (id) => go(QUEUE.view, { finding: id, correct: "1" }),
+      (error) => showTrouble(messageOf(error)),
+    );
+  return button("rule-correct", open, "Correct this");
+}
