@@ -13,6 +13,7 @@ use super::output::{print_json, say};
 use crate::corpus::mining::MinedCase;
 use crate::corpus::starter::{self, ShippedCorpus};
 use crate::experiment::first::FirstProject;
+use crate::experiment::prices::USUAL_TABLE;
 use crate::files::paths::{real_path, relative};
 use crate::report::figures::count;
 use crate::support::error::Error;
@@ -22,7 +23,7 @@ use reviewer_flags::ReviewerFlags;
 
 const HELP: &str = "Examples:
   blindrun init --repo ../app --reviewer 'sh ../review.sh'
-  blindrun init --repo ../app --reviewer ../app/.claude/commands/check.md --model MODEL --price 3,15
+  blindrun init --repo ../app --reviewer ../app/.claude/commands/check.md --model MODEL
   blindrun init evals && cd evals && blindrun run
 
 With --repo or --reviewer, it asks on a terminal for what else it needs. With neither, it writes a shipped project.";
@@ -87,6 +88,8 @@ impl InitArguments {
         };
         let private = Vec::from_iter([&self.folder].into_iter().chain(&repo).map(|path| real_path(path)));
         let (reviewer, settings) = self.reviewer.read(&private[0], &private)?;
+        let table = self.folder.join(USUAL_TABLE);
+        let lacks_price = reviewer.entry.is_model() && settings.prices.is_empty() && !table.exists();
         let FirstProject { mut files, is_reviewer_committed } = FirstProject::of(&reviewer, settings, &self.folder)?;
         let mut started = Started::default();
         if let Some(repo) = repo {
@@ -107,7 +110,17 @@ impl InitArguments {
         started.written.sort();
         let own = reviewer.files.tree.paths().map(|path| relative(&reviewer.files.folder.join(path), Path::new(".")));
         let run = if is_reviewer_committed { "run --against HEAD" } else { "run" };
-        Ok(Started { reviewer: own.collect(), next: vec![self.command("check --try"), self.command(run)], ..started })
+        let out = if self.folder == Path::new(".") {
+            String::new()
+        } else {
+            format!(" --out {}", shell_word(&table.to_string_lossy()))
+        };
+        let fetch = if lacks_price { format!("blindrun prices fetch{out} && ") } else { String::new() };
+        Ok(Started {
+            reviewer: own.collect(),
+            next: vec![fetch + &self.command("check --try"), self.command(run)],
+            ..started
+        })
     }
 
     fn command(&self, words: &str) -> String {

@@ -10,10 +10,12 @@ use crate::cli::trial::{self, model_kind};
 use crate::experiment::IsolationChoice;
 use crate::experiment::first::FirstSettings;
 use crate::experiment::first::reviewer::OwnReviewer;
-use crate::provider::Api;
 use crate::provider::money::Price;
+use crate::provider::{Api, ModelAccess, address_in_environment};
 use crate::support::error::Problem;
 use crate::support::names::parse_name;
+
+const FROM_TABLE: &str = "what the public table says";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Your reviewer")]
@@ -24,7 +26,7 @@ pub struct ReviewerFlags {
     /// The model that it calls. KIND is openai-chat, openai, anthropic, claude-code or codex, and is usually worked out
     #[arg(long, value_name = "[KIND:]MODEL")]
     model: Option<String>,
-    /// The model's price in USD per million input and output tokens; 0,0 for a local model
+    /// The model's price in USD per million input and output tokens; 0,0 for a local model [default: from the public table]
     #[arg(long, value_name = "IN,OUT", value_parser = trial::price)]
     price: Option<Price>,
     /// The most that one run may spend [default: 10]
@@ -89,9 +91,16 @@ impl ReviewerFlags {
         }
         entry.model = Some(model.to_owned());
 
+        // The public table has the prices of providers, and knows nothing of a server of one's own.
+        let access = ModelAccess::default();
+        let api =
+            if entry.provider.map_or(is_anthropic, |api| api == Api::Anthropic) { Api::Anthropic } else { Api::Chat };
+        let is_hosted = self.base_url.is_none() && address_in_environment(&access, api).is_none();
         let text = format!("What does `{model}` cost, in USD per million input and output tokens, as in 3,15?");
-        let question = Question { text: &text, flag: "--price IN,OUT", usual: None };
-        settings.prices.insert(model.to_owned(), self.price.clone().map_or_else(|| question.ask(trial::price), Ok)?);
+        let question = Question { text: &text, flag: "--price IN,OUT", usual: is_hosted.then_some(FROM_TABLE) };
+        let read = |text: &str| (text != FROM_TABLE).then(|| trial::price(text)).transpose();
+        let price = if self.price.is_some() { self.price.clone() } else { question.ask(read)? };
+        settings.prices.extend(price.map(|price| (model.to_owned(), price)));
         let question =
             Question { text: "How many USD may one run spend?", flag: "--budget-usd USD", usual: Some("10") };
         settings.budget_usd = Some(self.budget_usd.map_or_else(|| question.ask(usd), Ok)?);

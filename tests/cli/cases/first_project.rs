@@ -81,7 +81,10 @@ fn a_script_that_calls_a_model_is_metered_with_no_edit() {
         r#"curl -sf "$OPENAI_BASE_URL/chat/completions" -H "Authorization: Bearer $OPENAI_API_KEY" --json '{body}' >/dev/null"#
     );
     shop.write("review.sh", &format!("set -e\n{call}\n{QUIET}"));
-    shop.init("sh review.sh", "--repo repo").rejects(&["small:8b", "--price IN,OUT"]);
+    let hosted = shop.init("sh review.sh", "--repo repo").exits(0).json();
+    assert!(hosted["next"][0].as_str().unwrap().starts_with("blindrun prices fetch --out evals/model-prices.json && "));
+    assert_holds(&shop.written_agent(), json!({"provider": "openai", "model": "small:8b"}));
+    shop.init("sh review.sh", "--repo repo --base-url http://127.0.0.1:1/v1").rejects(&["small:8b", "--price IN,OUT"]);
     assert!(!shop.path("evals").exists());
     shop.init("sh review.sh", &format!("--repo repo --price 100,1000 --base-url {}", provider.base_url(Api::Chat)))
         .exits(0);
@@ -144,6 +147,7 @@ fn on_a_terminal_it_asks_for_what_is_missing_and_again_after_a_slip() {
     shop.write("ask.md", "Review.\n").write("answers", "repo\nsmall\nfree\n1,2\n\n");
     let line = format!("'{}' init evals --reviewer ask.md", env!("CARGO_BIN_EXE_blindrun"));
     let mut terminal = std::process::Command::new("script");
+    terminal.env_remove("OPENAI_BASE_URL");
     terminal
         .args(["-qec", &line, "/dev/null"])
         .current_dir(shop.path(""))
