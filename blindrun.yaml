@@ -1,4 +1,4 @@
-# The built-in reviewers on the starter corpus. It needs no model, key or sandbox.
+# Three reviewers on the starter corpus. It needs no model, key or sandbox.
 format: 1
 corpus: corpus
 grader: graders/default.yaml
@@ -6,8 +6,12 @@ modes: [single, paired]
 repeats: 2
 
 agents:
+  # A model's recorded reviews under two prompts; see recordings/README.md. They step aside once you add a case.
+  thorough: {kind: recorded, file: recordings/thorough.jsonl, optional: true}
+  narrow: {kind: recorded, file: recordings/narrow.jsonl, optional: true}
+  # The built-in reviewer, which is run live.
   rules: {kind: builtin, name: rules}
-  # Controls: a sound corpus and grader give these no credit.
+  # Controls, which do no reviewing. A sound corpus and grader give them no credit.
   clean: {kind: builtin, name: clean}
   echo: {kind: builtin, name: echo}
   block: {kind: builtin, name: block}
@@ -16,6 +20,8 @@ agents:
 
 arms:
   rules: {reviewer: rules}
+  narrow: {reviewer: narrow}
+  thorough: {reviewer: thorough}
   clean: {reviewer: clean}
   echo: {reviewer: echo}
   block: {reviewer: block}

@@ -13,7 +13,7 @@ fn main() {
     }
     println!("cargo::rustc-cfg=embedded_starter");
     // Cargo would not notice a file being added to one.
-    for folder in ["capabilities", "corpus", "real-corpus", "reviewer"] {
+    for folder in ["capabilities", "corpus", "real-corpus", "recordings", "reviewer"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

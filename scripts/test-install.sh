@@ -23,7 +23,7 @@ try() {
   # With its sources gone, the binary can only use what it carries.
   rm -rf "$scratch/source"
   mkdir "$scratch/$name/empty"
-  (cd "$scratch/$name/empty" && ../bin/blindrun init && ../bin/blindrun run >report.txt && grep 'No model was involved' report.txt)
+  (cd "$scratch/$name/empty" && ../bin/blindrun init && ../bin/blindrun run >report.txt && grep thorough report.txt && ../bin/blindrun run replay.yaml >/dev/null)
 }
 
 try from-package --path "$scratch/source"

@@ -61,6 +61,9 @@ pub struct AgentEntry {
     /// `recorded`: the file of findings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
+    /// `recorded`: leaves its arm out of a run that it does not cover, where that run would be incomplete.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
     /// The agent's own files: hashed, and staged read-only at `{dir}`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dir: Option<PathBuf>,

@@ -103,7 +103,10 @@ impl Settings {
     fn spec(&mut self) -> AgentSpec {
         let spec = match self.rest.kind {
             AgentKind::Builtin => AgentSpec::Builtin { name: optional!(self.name) },
-            AgentKind::Recorded => AgentSpec::Recorded { file: required!(self.file).unwrap_or_default() },
+            AgentKind::Recorded => {
+                let (file, _) = (required!(self.file), optional!(self.optional));
+                AgentSpec::Recorded { file: file.unwrap_or_default() }
+            }
             AgentKind::Command => AgentSpec::Command(self.command()),
             AgentKind::OpenaiChat => AgentSpec::Api(self.api(Api::Chat)),
             AgentKind::Openai => AgentSpec::Api(self.api(Api::Responses)),

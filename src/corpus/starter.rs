@@ -43,12 +43,14 @@ impl ShippedCorpus {
             ShippedCorpus::Starter => {
                 let texts = [
                     ("blindrun.yaml", include_str!("../../blindrun.yaml")),
+                    ("replay.yaml", include_str!("../../replay.yaml")),
                     ("graders/default.yaml", include_str!("../../graders/default.yaml")),
                 ];
                 let texts: Tree = texts.into_iter().map(|(path, text)| (path.to_owned(), Entry::file(text))).collect();
                 Ok(texts
                     .overlaid(&shipped!("capabilities", "$CARGO_MANIFEST_DIR/capabilities")?.under("capabilities"))
                     .overlaid(&shipped!("corpus", "$CARGO_MANIFEST_DIR/corpus")?.under("corpus"))
+                    .overlaid(&shipped!("recordings", "$CARGO_MANIFEST_DIR/recordings")?.under("recordings"))
                     .overlaid(&shipped!("reviewer", "$CARGO_MANIFEST_DIR/reviewer")?.under("reviewer")))
             }
         }

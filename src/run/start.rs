@@ -54,6 +54,9 @@ impl PlannedRun {
             (Ok(plan), Ok(())) => plan,
             (plan, vacant) => return Err(plan.err().into_iter().flatten().chain(vacant.err()).collect()),
         };
+        for arm in file.experiment.arms.keys().filter(|arm| !plan.inputs.experiment.arms.contains_key(*arm)) {
+            notify(&format!("arm {arm} is left out: its recordings are optional, and do not cover these cases"));
+        }
         if let Some(lock) = &lock {
             match lock.check(&plan.inputs, None)? {
                 LockFit::Whole => plan.preregistration = Some(lock.preregistration()),

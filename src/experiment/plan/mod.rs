@@ -114,10 +114,19 @@ impl Plan {
         // The arms of a matrix share their lines, and so their mistakes.
         let mut seen = std::collections::BTreeSet::new();
         problems.retain(|problem| seen.insert(problem.to_string()));
-        let inputs = unless(problems, inputs)?;
-        let schedule = Schedule::of(&inputs, |path| file.resolve(path)).map_err(|found| {
-            found.into_iter().map(|problem| document.locate(&["modes"], problem)).collect::<Vec<_>>()
-        })?;
+        let mut inputs = unless(problems, inputs)?;
+        let schedule_of = |inputs: &Inputs| {
+            Schedule::of(inputs, |path| file.resolve(path)).map_err(|found| {
+                found.into_iter().map(|problem| document.locate(&["modes"], problem)).collect::<Vec<_>>()
+            })
+        };
+        let mut schedule = schedule_of(&inputs)?;
+        let uncovered = schedule.uncovered_arms(&inputs);
+        if !uncovered.is_empty() {
+            inputs.experiment.arms.retain(|arm, _| !uncovered.contains(arm));
+            inputs.agents.retain(|name, _| inputs.experiment.used_agents().any(|(used, _)| used == name));
+            schedule = schedule_of(&inputs)?;
+        }
         unless(schedule.recorded_arms().flat_map(|(_, recordings)| recordings.doubts.clone()).collect(), ())?;
         Ok(Plan { inputs, schedule, corpus, experiment: file.path.clone(), preregistration: None })
     }

@@ -9,6 +9,7 @@ use super::Inputs;
 use crate::agent::spec::AgentSpec;
 use crate::corpus::Case;
 use crate::experiment::Mode;
+use crate::experiment::gate::Gate;
 use crate::grade::unit::{Unit, Work};
 use crate::protocol::recorded::{self, Names, PassedOver, Recording, Recordings};
 use crate::support::error::{Problem, unless};
@@ -60,7 +61,7 @@ impl Schedule {
             let recordings = inputs.agents.get(&arm.reviewer).and_then(|agent| {
                 let AgentSpec::Recorded { file } = &agent.spec else { return None };
                 Some(
-                    recorded::read(&agent.files, &resolve(file), &names_in(inputs))
+                    recorded::read(&agent.files, &resolve(file), &names_in(inputs, agent.entry.optional))
                         .map_err(|found| problems.extend(found)),
                 )
             });
@@ -140,6 +141,22 @@ impl Schedule {
         self.arms.iter().filter_map(|(arm, recordings)| Some((arm, recordings.as_ref()?)))
     }
 
+    /// The arms whose recordings are `optional` and lack some of the work. None, if no arm would remain.
+    pub fn uncovered_arms(&self, inputs: &Inputs) -> Vec<String> {
+        let experiment = &inputs.experiment;
+        let gates = experiment.all_gates();
+        let named =
+            Vec::from_iter(gates.iter().flat_map(Gate::flattened).flat_map(|it| it.arm.iter().chain(&it.against)));
+        let is_optional =
+            |arm: &String| inputs.agents[&experiment.arms[arm].reviewer].entry.optional && !named.contains(&arm);
+        let lacks_some =
+            |recordings| self.work.iter().any(|(case, work)| recorded_for(recordings, case, work).is_empty());
+        let uncovered = self.recorded_arms().filter(|(arm, recordings)| is_optional(arm) && lacks_some(*recordings));
+        Some(Vec::from_iter(uncovered.map(|(arm, _)| arm.clone())))
+            .filter(|it| it.len() < self.arms.len())
+            .unwrap_or_default()
+    }
+
     /// By arm, what its recordings hold that is no finding.
     pub fn left_out(&self) -> BTreeMap<String, Vec<PassedOver>> {
         let arms = self.recorded_arms().filter(|(_, recordings)| !recordings.left_out.is_empty());
@@ -171,10 +188,10 @@ fn work_of(case: &Case, mode: Mode) -> Result<Vec<Work>, &'static str> {
     }
 }
 
-fn names_in(inputs: &Inputs) -> Names<'_> {
+fn names_in(inputs: &Inputs, is_optional: bool) -> Names<'_> {
     let cases =
         inputs.cases.iter().map(|(name, case)| (name.as_str(), case.packets.keys().map(String::as_str).collect()));
-    Names { cases: cases.collect(), is_selection: inputs.experiment.cases.is_some() }
+    Names { cases: cases.collect(), is_selection: is_optional || inputs.experiment.cases.is_some() }
 }
 
 #[cfg(test)]
