@@ -10,7 +10,8 @@ use crate::experiment::StopRule;
 use crate::experiment::plan::Plan;
 use crate::report::design::age;
 use crate::report::figures::{count, usd};
-use crate::run::estimate::{Estimate, earlier_noise, estimates};
+use crate::run::estimate::{Estimate, earlier_noise, earlier_runs, estimates};
+use crate::run::grader_estimate::{GraderEstimate, of_graders};
 use crate::run::reuse::ReusedArm;
 use crate::run::start::PlannedRun;
 use crate::score::forecast::{Shortfall, VisibleGain, shortfalls};
@@ -23,9 +24,11 @@ struct Preview {
     calls: u64,
     preregistered: bool,
     budget_usd: Option<f64>,
-    /// Null unless every arm has an estimate.
+    /// Of the arms and the graders; null unless each has an estimate.
     estimated_cost_usd: Option<f64>,
     arms: BTreeMap<String, Option<Estimate>>,
+    /// The `judge` and the `assessor`, where the experiment has them.
+    graders: BTreeMap<&'static str, GraderEstimate>,
     /// By arm, the attempts that `--reuse` takes, which are in neither the calls nor the cost.
     reused: BTreeMap<String, ReusedArm>,
     smallest_gain: Option<VisibleGain>,
@@ -47,14 +50,17 @@ pub fn show(planned: &PlannedRun, json: bool) -> Result<(), Error> {
             None => {}
         }
     }
+    let graders = of_graders(plan, planned.reuse(), || earlier_runs(&folders))?;
+    let of_arms = arms.values().map(|estimate| Some(estimate.as_ref()?.usd));
     let preview = Preview {
         calls: planned.calls(),
         reused: planned.reuse().map(|reuse| reuse.arms.clone()).unwrap_or_default(),
         smallest_gain: VisibleGain::of(plan, earlier_noise(plan, &folders)),
         preregistered: plan.preregistration.is_some(),
         budget_usd: plan.inputs.experiment.budget_usd,
-        estimated_cost_usd: arms.values().map(|estimate| Some(estimate.as_ref()?.usd)).sum(),
+        estimated_cost_usd: of_arms.chain(graders.values().map(|estimate| estimate.usd)).sum(),
         arms,
+        graders,
         warnings: shortfalls(plan),
     };
     if json {
@@ -80,7 +86,7 @@ impl Preview {
         let budget = self.budget_usd.map(|budget| format!(", against a budget of {}", usd(budget)));
         let mut lines = vec![
             format!("{}: {}; {standing}", count(self.calls, "call"), size.join(", ")),
-            "Panels, validations, repairs, probes and a judge add calls to those.".to_owned(),
+            "Panels, validations, repairs, probes and graders add calls to those.".to_owned(),
             format!(
                 "Estimated cost: {}{}",
                 self.estimated_cost_usd.map_or("unknown".into(), usd),
@@ -91,6 +97,7 @@ impl Preview {
             Some(estimate) => Some(format!("  {arm}: {}, going by {}", usd(estimate.usd), estimate.from.as_ref()?)),
             None => Some(format!("  {arm}: no earlier run has priced its agents")),
         }));
+        lines.extend(self.graders.iter().map(|(part, estimate)| grader_line(part, estimate)));
         lines.extend(self.reused.iter().map(|(arm, ReusedArm { run, attempts, made, .. })| {
             let age = age(made, &crate::support::clock::now());
             format!("  {arm}: reuses {} of run {run}, {age} old", count(*attempts, "attempt"))
@@ -105,6 +112,16 @@ impl Preview {
         lines.extend(self.warnings.iter().map(|shortfall| format!("warning: {}", shortfall.message)));
         lines.join("\n")
     }
+}
+
+fn grader_line(part: &str, GraderEstimate { agent, calls, usd: cost, from }: &GraderEstimate) -> String {
+    let cost = match (cost, from) {
+        _ if *calls == 0 => return format!("  the {part} ({agent}): nothing to ask it so far"),
+        (Some(cost), Some(run)) => format!("{}, going by {run}", usd(*cost)),
+        (Some(cost), None) => format!("{}, going by the size of its prompts", usd(*cost)),
+        (None, _) => "which no earlier run has priced".to_owned(),
+    };
+    format!("  the {part} ({agent}): about {}, {cost}", count(*calls, "call"))
 }
 
 fn smallest_gain(VisibleGain { metric, gain, power, from }: &VisibleGain) -> String {

@@ -10,11 +10,13 @@ use super::report::conclude;
 use super::session::{CallFlags, until_interrupted, usd};
 use crate::experiment::plan::read_grader;
 use crate::grade::standard::Standard;
+use crate::report::figures::count;
 use crate::run::Access;
 use crate::run::Run;
+use crate::run::assessing;
 use crate::run::execute::Progress;
 use crate::run::gradebook::Occasion;
-use crate::run::judging;
+use crate::run::judging::{self, JudgeTerms};
 use crate::run::open_agents::Conditions;
 use crate::run::open_agents::OpenAgents;
 use crate::support::error::Error;
@@ -31,10 +33,10 @@ pub struct RegradeArguments {
     /// Take keys and precedents from this corpus, whose packets must be those of the run [default: the keys in force]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
-    /// Ask the judge nothing new. Its stored answers still count
+    /// Ask the judge and the assessor nothing new. Their stored answers still count
     #[arg(long, conflicts_with_all = ["retry_failed", "budget_usd"])]
     no_judge: bool,
-    /// Ask the judge again where its call failed
+    /// Ask the judge or the assessor again where its call failed
     #[arg(long)]
     retry_failed: bool,
     /// A new budget for the whole run, what it has spent included
@@ -52,7 +54,7 @@ impl RegradeArguments {
         let run = Run::open(&self.folder, Access::Write)?;
         let mut standard = self.standard(&run)?;
         until_interrupted(async {
-            let agents = self.open_judge(&run, &standard).await?;
+            let agents = self.open_graders(&run, &standard).await?;
             run.grades().keep_grades().map_err(Error::Internal)?;
             let mut stop = run.grades().current_grade_set().map_err(Error::Internal)?.and_then(|(_, head)| head.stop);
             if let Some(agents) = &agents {
@@ -65,7 +67,9 @@ impl RegradeArguments {
                         usd: agents.admission.budget.spent(),
                     })
                 };
-                judging::consult_judge(&run, &mut standard, agents, &watch).await.map_err(Error::Internal)?;
+                let terms = JudgeTerms::of(run.inputs());
+                judging::consult_judge(&run, &mut standard, terms, agents, &watch).await.map_err(Error::Internal)?;
+                assessing::consult_assessor(&run, &mut standard, agents, &watch).await.map_err(Error::Internal)?;
                 stop = agents.admission.stop().cloned();
             }
             run.grades().record_grades(&standard, Occasion::Regrade, stop).map_err(Error::Internal)
@@ -86,15 +90,22 @@ impl RegradeArguments {
         Ok(run.grades().standard_of(profile, answers)?)
     }
 
-    /// The judge alone, and only if there is something to ask it.
-    async fn open_judge(&self, run: &Run, standard: &Standard) -> Result<Option<OpenAgents>, Error> {
-        let experiment = run.experiment();
-        let judge = experiment.judge.as_ref().filter(|_| !self.no_judge);
-        let Some((name, judge)) = judge.and_then(|name| run.inputs().agents.get_key_value(name)) else {
+    /// The judge and the assessor alone, and only if there is something to ask them.
+    async fn open_graders(&self, run: &Run, standard: &Standard) -> Result<Option<OpenAgents>, Error> {
+        if self.no_judge {
             return Ok(None);
-        };
-        let questions = judging::open_questions(run, standard, self.retry_failed)?.len();
-        if questions == 0 {
+        }
+        let (inputs, experiment) = (run.inputs(), run.experiment());
+        let terms = JudgeTerms::of(inputs).retrying(self.retry_failed);
+        let to_judge = judging::open_questions(run, standard, terms)?.len();
+        let to_assess = assessing::open_questions(run, standard, self.retry_failed)?.len();
+        // What the judge denies becomes unlisted, and so goes to the assessor.
+        let asked = [
+            ("judge", experiment.judge.as_ref().filter(|_| to_judge > 0), to_judge),
+            ("assessor", experiment.assessor.as_ref().filter(|_| to_judge + to_assess > 0), to_assess),
+        ];
+        let names: Vec<&String> = asked.iter().filter_map(|(_, name, _)| *name).collect();
+        if names.is_empty() {
             return Ok(None);
         }
         let mut conditions = Conditions::of_run(run, self.calls.jobs())?;
@@ -102,13 +113,17 @@ impl RegradeArguments {
         conditions.retries_failed = self.retry_failed;
         conditions.private.extend(self.corpus.clone());
         let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
-        let opened = conditions.open(experiment, [], [(name, judge)]).await;
+        let opened = conditions.open_graders(inputs, &names).await;
         let opened = opened.and_then(|agents| run.check_profiles(&agents.profiles()).map(|()| agents));
-        let agents = opened.inspect_err(|_| note("`--no-judge` regrades without the judge"))?;
+        let agents = opened.inspect_err(|_| note("`--no-judge` regrades without calling anyone"))?;
 
-        if judge.entry.is_model() {
-            let what = format!("the judge is a model and has {questions} new questions; the run has spent ${spent:.4}");
-            self.calls.consent(&what, budget_usd).await?;
+        let paid = asked.iter().filter_map(|(part, name, questions)| {
+            let is_model = inputs.agents.get((*name)?)?.entry.is_model();
+            is_model.then(|| format!("the {part} is a model and has {} so far", count(*questions, "new question")))
+        });
+        let paid = Vec::from_iter(paid).join("; ");
+        if !paid.is_empty() {
+            self.calls.consent(&format!("{paid}; the run has spent ${spent:.4}"), budget_usd).await?;
         }
         Ok(Some(agents))
     }

@@ -76,6 +76,8 @@ enum Answer {
     Repair(Repair),
     Evidence(Evidence),
     Judgement(Judgement),
+    GroupJudgement(crate::protocol::GroupJudgement),
+    ClaimAssessment(crate::protocol::ClaimAssessment),
     KeyDraft(KeyDraft),
     Split(crate::protocol::text::split::Split),
     Probes { probes: Vec<Probe> },

@@ -30,6 +30,12 @@ impl ExperimentFile {
             "there is no arm",
             "add one, as in `arms: {mine: {reviewer: AGENT}}`",
         );
+        for (setting, is_set) in
+            [("judge_checks_finds", experiment.judge_checks_finds), ("judge_by_pair", experiment.judge_by_pair)]
+        {
+            let cause = format!("`{setting}` is set, and there is no judge");
+            require(!is_set || experiment.judge.is_some(), setting, &cause, "add `judge: AGENT`, or leave it out");
+        }
         let (mode, primary) = experiment.primary();
         let is_measured = Metric::of(mode).contains(&primary)
             && primary.own_mode().is_none_or(|own| experiment.modes.contains(&own) || experiment.primary.is_none());
@@ -51,6 +57,7 @@ impl ExperimentFile {
             problems.extend(self.check_choices(name, arm));
         }
         problems.extend(experiment.judge.as_ref().and_then(|judge| self.check_single(&["judge"], judge)));
+        problems.extend(experiment.assessor.as_ref().and_then(|assessor| self.check_single(&["assessor"], assessor)));
         problems.extend(experiment.splitter.as_ref().and_then(|splitter| self.check_single(&["splitter"], splitter)));
         problems.extend(self.check_money(experiment.used_agents().map(|(name, _)| name)));
         problems.extend(self.check_gates());

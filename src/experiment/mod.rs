@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::entry::AgentEntry;
 use crate::files::yaml::Document;
+use crate::protocol::Role;
 use crate::provider::money::Prices;
 use crate::review::account::Intent;
 use crate::review::allowance::Allowance;
@@ -77,9 +78,18 @@ pub struct Experiment {
     /// A grader profile. The default is built in.
     #[serde(default)]
     pub grader: Option<PathBuf>,
-    /// The agent that settles undecided matches.
+    /// The agent that settles undecided matches, and looks for each defect that the matcher did not find.
     #[serde(default)]
     pub judge: Option<String>,
+    /// The judge also checks what the matcher found.
+    #[serde(default)]
+    pub judge_checks_finds: bool,
+    /// The judge is shown one finding and one defect a call, and not a review's all at once.
+    #[serde(default)]
+    pub judge_by_pair: bool,
+    /// The agent that decides whether blocking findings that the key does not list are true. It never sees the key.
+    #[serde(default)]
+    pub assessor: Option<String>,
     /// The agent that splits into findings the reviews in text that the rules cannot read.
     #[serde(default)]
     pub splitter: Option<String>,
@@ -239,9 +249,18 @@ impl Experiment {
         entries.flat_map(|entry| &entry.read).map(|path| path.display().to_string()).collect()
     }
 
-    /// The agents that help to grade, which may see keys.
+    /// The agents that help to grade.
     pub fn graders(&self) -> impl Iterator<Item = &String> {
-        self.judge.iter().chain(&self.splitter)
+        self.judge.iter().chain(&self.assessor).chain(&self.splitter)
+    }
+
+    pub fn grader_for(&self, role: Role) -> Option<&String> {
+        match role {
+            Role::Judge => self.judge.as_ref(),
+            Role::Assess => self.assessor.as_ref(),
+            Role::Split => self.splitter.as_ref(),
+            _ => None,
+        }
     }
 
     /// Every agent that a run calls, with its settings.

@@ -52,6 +52,12 @@ pub struct StoredExperiment {
     grader: Option<PathBuf>,
     judge: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
+    judge_checks_finds: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    judge_by_pair: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    assessor: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     splitter: Option<String>,
     #[serde(default)]
     seed: u64,

@@ -3,6 +3,7 @@
 pub mod call;
 #[cfg(test)]
 mod fuzz;
+mod judge_group;
 mod lenient;
 pub mod packet;
 mod reasoning;
@@ -13,6 +14,7 @@ mod request;
 pub mod sarif;
 pub mod text;
 
+pub use judge_group::*;
 pub use reply_types::*;
 pub use request::*;
 

@@ -50,6 +50,22 @@ impl Finding {
             caused_by: None,
         }
     }
+
+    /// Its text, and then a line for each detail that it has.
+    pub fn in_full(&self) -> String {
+        let line = self.line.map(|line| line.to_string());
+        let details = [
+            ("file", &self.file),
+            ("line", &line),
+            ("symbol", &self.symbol),
+            ("severity", &self.severity),
+            ("contract", &self.contract),
+            ("trigger", &self.trigger),
+            ("consequence", &self.consequence),
+        ];
+        let details = details.iter().filter_map(|(name, value)| Some(format!("\n{name}: {}", value.as_ref()?)));
+        self.text.clone() + &details.collect::<String>()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -278,7 +294,7 @@ fn true_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or(true))
 }
 
-fn empty_if_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
+pub(super) fn empty_if_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 

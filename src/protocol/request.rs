@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::packet::{Base, Packet, Task};
-use super::{Finding, PROTOCOL, ProbeResult};
+use super::{ExpectedDefect, Finding, PROTOCOL, ProbeResult};
 use crate::files::tree::{Tree, unified_diff};
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
@@ -23,6 +23,8 @@ pub enum Role {
     Evidence,
     /// Decides whether a finding states a defect. Never sent to an agent under evaluation.
     Judge,
+    /// Decides whether a finding that the key does not list is true. Never sent to an agent under evaluation.
+    Assess,
     /// Writes a defect's key from its fix. Never sent to an agent under evaluation.
     Draft,
     /// Splits a review in text into its findings. Never sent to an agent under evaluation.
@@ -32,7 +34,7 @@ pub enum Role {
 impl Role {
     /// Whether its requests are part of grading, and so never go to an agent under evaluation.
     pub fn grades(self) -> bool {
-        matches!(self, Role::Judge | Role::Draft | Role::Split)
+        matches!(self, Role::Judge | Role::Assess | Role::Draft | Role::Split)
     }
 }
 
@@ -68,6 +70,7 @@ pub enum RoleRequest {
     Qa(QaRequest),
     Evidence(EvidenceRequest),
     Judge(JudgeRequest),
+    Assess(AssessRequest),
     Draft(DraftRequest),
     Split(SplitRequest),
 }
@@ -142,6 +145,20 @@ pub struct JudgeRequest {
     pub rubric: String,
     /// The defect that the claim may state.
     pub expected: String,
+    /// When several pairs are asked at once: each finding and each defect apart. `claim` then makes all of these
+    /// claims, and `expected` is any one of these defects.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub defects: Vec<ExpectedDefect>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AssessRequest {
+    /// The finding, which is not to be trusted.
+    pub claim: Finding,
+    /// How to decide.
+    pub rubric: String,
 }
 
 /// The packet is the change that brought the defect in.
@@ -204,6 +221,7 @@ impl Request {
             RoleRequest::Qa(_) => Role::Qa,
             RoleRequest::Evidence(_) => Role::Evidence,
             RoleRequest::Judge(_) => Role::Judge,
+            RoleRequest::Assess(_) => Role::Assess,
             RoleRequest::Draft(_) => Role::Draft,
             RoleRequest::Split(_) => Role::Split,
         }
@@ -212,6 +230,14 @@ impl Request {
     /// Empty for any role but `split`.
     pub fn review_to_split(&self) -> &str {
         if let RoleRequest::Split(split) = &self.asks { &split.review } else { "" }
+    }
+
+    /// What it asks a judge, if that is about several pairs.
+    pub fn judge_group(&self) -> Option<&JudgeRequest> {
+        match &self.asks {
+            RoleRequest::Judge(judge) if judge.is_group() => Some(judge),
+            _ => None,
+        }
     }
 
     pub fn strategy(&self) -> Option<&str> {
@@ -287,6 +313,7 @@ fn fields_of<S: Serializer>(asks: &RoleRequest, to: S) -> Result<S::Ok, S::Error
         RoleRequest::Qa(fields) => fields.serialize(to),
         RoleRequest::Evidence(fields) => fields.serialize(to),
         RoleRequest::Judge(fields) => fields.serialize(to),
+        RoleRequest::Assess(fields) => fields.serialize(to),
         RoleRequest::Draft(fields) => fields.serialize(to),
         RoleRequest::Split(fields) => fields.serialize(to),
     }

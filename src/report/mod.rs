@@ -8,6 +8,7 @@ pub mod comparison_text;
 pub mod csv;
 pub mod design;
 pub mod figures;
+pub mod graders;
 mod history;
 pub mod html;
 pub mod junit;
@@ -39,6 +40,7 @@ use crate::grade::standard::Standard;
 use crate::protocol::call::Failure;
 use crate::protocol::recorded::PassedOver;
 use crate::run::Run;
+use crate::run::assessing::AssessorReport;
 use crate::run::facts::RunFacts;
 use crate::run::gradebook::Occasion;
 use crate::run::judge_transcript::JudgeReport;
@@ -80,6 +82,11 @@ pub struct RunReport {
     /// The rulings made on this run, oldest first.
     pub rulings: Vec<CaseRuling>,
     pub judge: Option<JudgeReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessor: Option<AssessorReport>,
+    /// For an experiment that has a model and no judge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_judge: Option<graders::SuggestedJudge>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub splitter: Option<SplitterReport>,
     /// Attempts and replays that still owe a call, and that a failed call ended.
@@ -212,6 +219,8 @@ impl RunReport {
             changed_by_rulings: facts.changed_by_rulings,
             rulings: standard.rulings.iter().cloned().map(|(case, ruling)| CaseRuling { case, ruling }).collect(),
             judge: facts.judge,
+            assessor: facts.assessor,
+            suggested_judge: graders::SuggestedJudge::of(experiment, standard, tally),
             splitter: facts.splitter,
             owed,
             failed,

@@ -10,7 +10,6 @@ use crate::agent::entry::AgentKind;
 use crate::experiment::Mode;
 use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
-use crate::run::judge_transcript::JudgeReport;
 use crate::run::splitting::SplitterReport;
 use crate::sandbox::AgentIsolation;
 use crate::score::difficulty::Difficulty;
@@ -270,7 +269,7 @@ report.regraded.then(|| "Regraded: these grades were made after the first result
         caveats.into_iter().flatten().chain(report.grading_changes.iter().chain(&report.design.design_notes).cloned());
     caveats
         .chain(report.splitter.as_ref().map(splitter))
-        .chain(report.judge.as_ref().map(judge))
+        .chain(super::graders::notes(report))
         .chain(not_applicable)
         .collect()
 }
@@ -283,16 +282,6 @@ fn splitter(splitter: &SplitterReport) -> String {
     let trouble = trouble.as_ref().map(|why| format!(" {}", shortened(why, LONGEST_MESSAGE))).unwrap_or_default();
     let (asked, cost) = (split + failed, figures::cost(cost));
     format!("The splitter ({agent}) read {split} of {asked} reviews. Its cost, which is in no arm's: {cost}.{trouble}")
-}
-
-fn judge(judge: &JudgeReport) -> String {
-    let JudgeReport { agent, cost, yes, no, unsure, failed, trouble } = judge;
-    if cost.calls == 0 && trouble.is_none() {
-        return format!("The judge ({agent}) was asked nothing.");
-    }
-    let trouble = trouble.as_ref().map(|why| format!(" {}", shortened(why, LONGEST_MESSAGE))).unwrap_or_default();
-    let answers = format!("{yes} yes, {no} no, {unsure} unsure, {failed} failed");
-    format!("The judge ({agent}) answered {answers}. Its cost, which is in no arm's: {}.{trouble}", figures::cost(cost))
 }
 
 fn failures(report: &RunReport) -> Vec<Remark> {

@@ -36,6 +36,12 @@ impl Disclosure {
             for message in messages.chain(stop).chain(report.judge.as_mut().and_then(|judge| judge.trouble.as_mut())) {
                 LEFT_OUT.clone_into(message);
             }
+            if let Some(assessor) = &mut report.assessor {
+                assessor.new_defects.clear();
+                assessor.trouble.iter_mut().for_each(|why| LEFT_OUT.clone_into(why));
+            }
+            // Its lines can hold a private address.
+            report.suggested_judge = None;
             report.unaudited_paths.iter_mut().for_each(|path| LEFT_OUT.clone_into(path));
             (report.changed_by_regrade, report.changed_by_rulings) = (Vec::new(), Vec::new());
             report

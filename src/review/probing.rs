@@ -17,16 +17,28 @@ pub struct Probing<'a> {
     pub most_batches: u32,
 }
 
+/// Comes before the number of the batch in the step of the call that is shown its results.
+const PROBED: &str = "/probed-";
+
+fn too_many_batches(most: u32) -> Failure {
+    let message = format!("it asked for more than {most} batches of probes; `limits.probe_batches` raises that");
+    Failure::new(FailureKind::TooManyTurns, message)
+}
+
 impl Probing<'_> {
+    /// The failure that ends a conversation if the call with this step asks for probes.
+    pub fn refusal(step: &str, most_batches: u32) -> Option<Failure> {
+        let batches = step.rsplit_once(PROBED).and_then(|(_, batches)| batches.parse().ok()).unwrap_or(0);
+        (batches >= most_batches).then(|| too_many_batches(most_batches))
+    }
+
     async fn converse(&self, mut ask: Ask) -> Result<Answer, Halt> {
         let step = ask.step.clone();
         let mut answer = self.inner.ask(ask.clone()).await?;
         let mut batches = 0;
         while let Ok(Reply::Probes { probes }) = &answer.reply {
             if batches == self.most_batches {
-                let message =
-                    format!("it asked for more than {batches} batches of probes; `limits.probe_batches` raises that");
-                answer.reply = Err(Failure::new(FailureKind::TooManyTurns, message));
+                answer.reply = Err(too_many_batches(batches));
                 break;
             }
             batches += 1;
@@ -43,7 +55,7 @@ impl Probing<'_> {
                 seconds += ran.seconds;
                 ask.request.probe_results.push(result_of(&scratch_command, ran));
             }
-            ask.step = format!("{step}/probed-{batches}");
+            ask.step = format!("{step}{PROBED}{batches}");
             if matches!(ask.context, Context::Kept(_)) {
                 ask.context = Context::Kept(answer.context.clone());
             }

@@ -31,7 +31,9 @@ pub fn values(side: &Contender<'_>, evidence: &ArmEvidence) -> Result<Vec<(Dimen
     let keys = cases().filter_map(|name| Some((name.clone(), standard.ruled_key(name)?.digest)));
     // Stored grades may come from an earlier version of the matcher.
     let grader = run.grades().current_grade_set()?.map_or_else(|| standard.grader.identity(), |(_, head)| head.grader);
-    let judge = judge(run).map(|judge| format!(", judge {}", judge.short()));
+    let checking = if experiment.judge_checks_finds { " checking finds" } else { "" };
+    let judge = judge(run).map(|judge| format!(", judge {}{checking}", judge.short())).unwrap_or_default();
+    let assessor = assessor(run).map(|assessor| format!(", assessor {}", assessor.short())).unwrap_or_default();
     let reader = run.grades().current_grade_set()?.map_or(READER, |(_, head)| head.reader);
     let splitter =
         identity(run, experiment.splitter.as_ref()).map(|splitter| format!(", splitter {}", splitter.short()));
@@ -52,7 +54,7 @@ pub fn values(side: &Contender<'_>, evidence: &ArmEvidence) -> Result<Vec<(Dimen
         (Dimension::Agent, DimensionValue::of_parts(own_parts(side))),
         (Dimension::Packets, DimensionValue::of_parts(packets.collect())),
         (Dimension::Keys, DimensionValue::of_parts(keys.collect())),
-        (Dimension::Grader, DimensionValue::of(grader.short() + &judge.unwrap_or_default()).with_optional(reader)),
+        (Dimension::Grader, DimensionValue::of(grader.short() + &judge + &assessor).with_optional(reader)),
         (Dimension::Runtime, by_role(side, runtime)),
         (Dimension::Model, by_role(side, models)),
         (Dimension::Protocol, DimensionValue::of(run.manifest.protocol.to_string())),
@@ -74,6 +76,10 @@ fn reads_text(side: &Contender<'_>) -> bool {
 /// The identity of the run's judge, if it has one.
 pub fn judge(run: &Run) -> Option<Digest> {
     identity(run, run.experiment().judge.as_ref())
+}
+
+pub fn assessor(run: &Run) -> Option<Digest> {
+    identity(run, run.experiment().assessor.as_ref())
 }
 
 fn identity(run: &Run, agent: Option<&String>) -> Option<Digest> {

@@ -162,5 +162,11 @@ fn standard_for_both(own: &Run, other: &Run) -> Result<Standard, Problem> {
     if arm_identity::judge(own) == arm_identity::judge(other) && standard.grader.rubric() == theirs.grader.rubric() {
         standard.judged = theirs.judged.into_iter().chain(standard.judged).collect();
     }
+    if arm_identity::assessor(own) == arm_identity::assessor(other) {
+        standard.assessed = theirs.assessed.into_iter().chain(standard.assessed).collect();
+    } else {
+        // It has seen the findings of only one side.
+        standard.assessed.clear();
+    }
     Ok(standard)
 }

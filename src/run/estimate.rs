@@ -34,8 +34,7 @@ pub fn estimates(plan: &Plan, folders: &[PathBuf]) -> BTreeMap<String, Option<Es
     };
     let free = |(name, arm)| (String::clone(name), is_free(arm).then_some(Estimate { usd: 0.0, from: None }));
     let mut estimates: BTreeMap<_, _> = experiment.arms.iter().map(free).collect();
-    let mut earlier =
-        latest_first(folders).filter_map(|folder| Run::open(&folder, Access::Read).ok()).take(MOST_RUNS_TRIED);
+    let mut earlier = earlier_runs(folders);
     while estimates.values().any(Option::is_none) {
         let Some(run) = earlier.next() else { break };
         for (name, estimate) in estimates.iter_mut().filter(|(_, estimate)| estimate.is_none()) {
@@ -47,11 +46,15 @@ pub fn estimates(plan: &Plan, folders: &[PathBuf]) -> BTreeMap<String, Option<Es
 
 /// The latest run in `folders` that shows how much attempts at the plan's cases vary, with that variance.
 pub fn earlier_noise(plan: &Plan, folders: &[PathBuf]) -> Option<(String, f64)> {
-    let earlier = latest_first(folders).filter_map(|folder| Run::open(&folder, Access::Read).ok());
-    earlier.take(MOST_RUNS_TRIED).find_map(|run| {
+    earlier_runs(folders).find_map(|run| {
         let noise = crate::score::forecast::noise(plan, &run.grades().tally().ok()?)?;
         Some((run.folder.to_string_lossy().into_owned(), noise))
     })
+}
+
+/// The latest runs in `folders`, each opened only when it is reached.
+pub fn earlier_runs(folders: &[PathBuf]) -> impl Iterator<Item = Run> {
+    latest_first(folders).filter_map(|folder| Run::open(&folder, Access::Read).ok()).take(MOST_RUNS_TRIED)
 }
 
 fn latest_first(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {

@@ -6,10 +6,10 @@ use futures::StreamExt;
 
 use super::design::EarlyStop;
 use super::gradebook::{GradeSetHead, Occasion};
-use super::judging;
+use super::judging::{self, JudgeTerms};
 use super::manifest::Manifest;
 use super::units::UnitRunner;
-use super::{Run, rounds, splitting};
+use super::{Run, assessing, rounds, splitting};
 use crate::experiment::Mode;
 use crate::grade::standard::Standard;
 use crate::grade::unit::Unit;
@@ -26,7 +26,7 @@ pub struct Progress {
     pub usd: f64,
 }
 
-/// Makes every call that is owed, asks the judge, and grades. Dropping the future stops it, and loses no finished call.
+/// Makes every call that is owed, asks the graders, and grades. Dropping the future stops it, and loses no finished call.
 pub async fn execute(run: &mut Run, agents: &OpenAgents, watch: &dyn Fn(Progress)) -> Result<(), Error> {
     let failed_earlier = super::spend::failed_calls(run)?;
     let watch =
@@ -59,7 +59,7 @@ async fn make_all(
     make_and_judge(run, standard, agents, || run.schedule.interleaved(), 0, watch).await.map(|()| None)
 }
 
-/// Makes the calls that `units` owe, and asks the judge. `done` units came before them.
+/// Makes the calls that `units` owe, and asks the judge and then the assessor. `done` units came before them.
 pub(super) async fn make_and_judge<I: Iterator<Item = Unit>>(
     run: &Run,
     standard: &mut Standard,
@@ -70,6 +70,7 @@ pub(super) async fn make_and_judge<I: Iterator<Item = Unit>>(
 ) -> Result<(), Problem> {
     let mut progress = make_calls(run, standard, agents, units(), done, watch).await?;
     splitting::consult_splitter(run, agents).await?;
+    let terms = JudgeTerms::to_go_on(run)?;
     loop {
         let judging = |done, total| {
             let (done, total) = (progress.done + done, progress.total + total);
@@ -80,14 +81,10 @@ pub(super) async fn make_and_judge<I: Iterator<Item = Unit>>(
                 usd: agents.admission.budget.spent(),
             })
         };
-        let judged = standard.judged.len();
-        judging::consult_judge(run, standard, agents, &judging).await?;
+        let asked = judging::consult_judge(run, standard, terms, agents, &judging).await?;
         // An answer can let a replay go on that had stopped. Failed calls have had their one retry.
-        if standard.judged.len() == judged
-            || agents.admission.retries_failed
-            || !run.inputs.experiment.modes.contains(&Mode::Sequential)
-        {
-            return Ok(());
+        if asked == 0 || agents.admission.retries_failed || !run.inputs.experiment.modes.contains(&Mode::Sequential) {
+            return assessing::consult_assessor(run, standard, agents, &judging).await;
         }
         progress = make_calls(run, standard, agents, units(), done, watch).await?;
     }

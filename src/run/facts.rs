@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::assessing::AssessorReport;
 use super::gradebook::{GradeSetHead, Occasion};
 use super::judge_transcript::JudgeReport;
 use super::manifest::Manifest;
@@ -28,6 +29,7 @@ pub struct RunFacts {
     pub changed_by_regrade: Vec<GradeChange>,
     pub changed_by_rulings: Vec<GradeChange>,
     pub judge: Option<JudgeReport>,
+    pub assessor: Option<AssessorReport>,
     pub splitter: Option<SplitterReport>,
     pub earlier_runs_of_lock: u64,
     /// The gates that a preregistered run's experiment file has now. A file that is gone or unreadable has none.
@@ -51,6 +53,7 @@ impl RunFacts {
             changed_by_rulings: grades.changes_by(Occasion::Rulings)?,
             splitter: SplitterReport::of(run)?,
             judge: judging::judge_report(run, standard)?,
+            assessor: AssessorReport::of(run)?,
             earlier_runs_of_lock: super::neighbours::earlier_runs_of_its_lock(run),
             gates_now: file.map(|file| file.experiment.gates).unwrap_or_default(),
         })

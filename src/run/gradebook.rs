@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use super::judging;
+use super::assessing::AssessorTranscript;
+use super::judge_transcript::Transcript;
 use super::store::grades::EVERY_POSITION;
 use super::units::UnitRunner;
 use crate::experiment::plan::lock::{STATISTICS, first_version, is_first_version};
@@ -113,11 +114,16 @@ impl Gradebook<'_> {
         self.standard_of(profile, answers)
     }
 
-    /// Another grader or other keys, with this run's rulings and what its judge has said.
+    /// Another grader or other keys, with this run's rulings and what its judge and assessor have said.
     pub fn standard_of(&self, profile: String, answers: BTreeMap<String, Answers>) -> Result<Standard, Problem> {
         let standard = Standard::new(profile, answers)?;
-        let judged = judging::transcript(self.run, standard.grader.rubric())?.decided();
-        Ok(Standard { rulings: self.run.store.rulings()?, judged, ..standard })
+        Ok(Standard {
+            rulings: self.run.store.rulings()?,
+            judged: Transcript::read(self.run, standard.grader.rubric())?.answers(),
+            judge_checks_finds: self.run.experiment().judge_checks_finds,
+            assessed: AssessorTranscript::read(self.run)?.answers(),
+            ..standard
+        })
     }
 
     /// Grades every unit under `standard`, in order, and stores nothing. `digest` runs in parallel, and `take` gets its results.

@@ -1,6 +1,4 @@
-//! Asks an agent about the pairs that the matcher left undecided. It is the one caller that sees keys.
-//!
-//! A call shows one finding and one defect in a fresh context, so neither an arm nor an order can sway it.
+//! What a run's stored calls say of each pair of a finding and a defect.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -8,139 +6,196 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::grade::Cost;
-use crate::grade::judge::{anonymous, question};
-use crate::protocol::call::{Failure, FailureKind};
-use crate::protocol::packet::{Packet, Task};
-use crate::protocol::reply::{self, Reply};
-use crate::protocol::{Finding, JudgeDecision, Judgement, Request, Role};
-use crate::protocol::{JudgeRequest, RoleRequest};
-use crate::review::caller::{Ask, Caller, Halt};
-use crate::run::ledger::Ledger;
-use crate::run::open_agents::OpenAgents;
-use crate::run::store::Store;
-use crate::run::store::calls::StoredCall;
+use super::Run;
+use super::grader_calls::{self, GraderBill, GraderCall, JUDGE_UNITS, MAY_BE_QUOTED};
+use super::judge_question::{JudgeQuestion, REVERSED};
+use crate::grade::judge::question;
+use crate::protocol::reply::Reply;
+use crate::protocol::{GroupJudgement, JudgeDecision, JudgeRequest, Judgement, RoleRequest};
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
-use crate::support::limits::Limits;
 
-/// No arm's name holds a colon, so no unit of an arm starts like this.
-const UNIT_PREFIX: &str = "judge:";
-
-/// Whether `claim` states `expected`, a defect or a tolerated remark.
-pub struct Question {
-    pub id: Digest,
-    task: Arc<Task>,
-    expected: String,
-    claim: Finding,
-}
-
-impl Question {
-    pub fn new(case: &str, task: &Arc<Task>, expected: String, finding: &Finding) -> Question {
-        let id = question(case, &expected, finding);
-        Question { id, task: Arc::clone(task), expected, claim: anonymous(finding) }
-    }
-
-    /// Makes the call, unless the store holds its answer or the calls have stopped.
-    pub async fn put(
-        self,
-        judge: &str,
-        rubric: &str,
-        store: &Arc<Store>,
-        limits: Limits,
-        agents: &OpenAgents,
-    ) -> Result<(), Problem> {
-        let asks = JudgeRequest { claim: self.claim, rubric: rubric.to_owned(), expected: self.expected };
-        // It holds no files: what a finding says is the same on every snapshot.
-        let request = Request::new(&Packet::of_task(self.task), RoleRequest::Judge(asks));
-        let ledger = Ledger::open(store, format!("{UNIT_PREFIX}{}", self.id), limits, Some(agents))?;
-        match ledger.ask(Ask::fresh(step_for(rubric), judge, request)).await {
-            Ok(_) | Err(Halt::Owed) => Ok(()),
-            Err(Halt::Broken(problem)) => Err(problem),
-        }
-    }
-}
-
-/// An answer under one rubric says nothing under another.
-fn step_for(rubric: &str) -> String {
-    format!("rubric-{}", Digest::of(rubric).short())
-}
-
-/// What a run's store holds of the judge's work.
+/// What a run's store holds of the judge's work under one rubric.
 #[derive(Default)]
 pub struct Transcript {
-    /// Under the rubric that it was read for; `None` for a call that failed.
-    pub answers: BTreeMap<Digest, Option<Judgement>>,
-    pub first_failure: Option<String>,
-    /// Of every call, under any rubric.
-    pub cost: Cost,
+    pub pairs: HashMap<Digest, PairHistory>,
+    first_failure: Option<String>,
+    pub bill: GraderBill,
+}
+
+/// All that the judge has said of one pair.
+#[derive(Default)]
+pub struct PairHistory {
+    /// When it was asked about this pair alone; `Some(None)` if that call failed.
+    pub alone: Option<Option<Judgement>>,
+    /// When it went through the pairs of a group. Answers that differ make it unsure.
+    named: Option<Judgement>,
+    /// When it said no to a whole group, and named no pairs.
+    pub denied: Option<Judgement>,
+    /// The group that has left it open, and why.
+    pub left_by: Option<(Unfinished, Arc<JudgeQuestion>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unfinished {
+    /// It was named as a match in one order, and is still to be asked in the other.
+    Unconfirmed,
+    ConfirmationFailed,
+    /// Some pair of the group may match, and the judge did not say which.
+    Unnamed,
+    Failed,
+}
+
+/// The answer to one call.
+enum Said {
+    Failed,
+    /// Of the question as a whole.
+    Whole(Judgement),
+    /// The pairs that match or may. All others do not.
+    Pairs(HashMap<Digest, Judgement>),
+}
+
+/// A group, with its answers in the two orders.
+struct GroupCalls {
+    question: Arc<JudgeQuestion>,
+    first: Option<Said>,
+    reversed: Option<Said>,
 }
 
 impl Transcript {
-    pub fn read(store: &Store, rubric: &str) -> Result<Transcript, Problem> {
-        let (mut transcript, step) = (Transcript::default(), step_for(rubric));
-        store.each_call(|call| {
-            let Some(id) = call.unit.strip_prefix(UNIT_PREFIX).and_then(|id| id.parse().ok()) else { return Ok(()) };
-            transcript.cost = [transcript.cost, call.record.usage.into()].into_iter().sum();
-            match &call.record.failure {
-                _ if call.step != step => {}
-                Some(failure) if failure.kind.is_still_owed() => {}
-                _ => {
-                    let answer = judgement_in(&call, store)?;
-                    if let Err(failure) = &answer {
-                        transcript.first_failure.get_or_insert_with(|| failure.to_string());
-                    }
-                    transcript.answers.insert(id, answer.ok());
+    /// A run with no judge is spared the search.
+    pub fn read(run: &Run, rubric: &str) -> Result<Transcript, Problem> {
+        let (mut transcript, mut groups) = (Transcript::default(), BTreeMap::new());
+        if run.experiment().judge.is_none() {
+            return Ok(transcript);
+        }
+        let bill = grader_calls::read(run, JUDGE_UNITS, rubric, |call| {
+            let RoleRequest::Judge(asks) = &call.request.asks else { return };
+            let (id, case) = call.unit.split_once(':').unwrap_or((call.unit, ""));
+            let Ok(id) = id.parse::<Digest>() else { return };
+            if let Err(failure) = &call.reply {
+                transcript.first_failure.get_or_insert_with(|| failure.to_string());
+            }
+            let said = Said::in_call(&call, asks, case);
+            if !asks.is_group() {
+                let answer = if let Said::Whole(judgement) = said { Some(judgement) } else { None };
+                transcript.pairs.entry(id).or_default().alone = Some(answer);
+                return;
+            }
+            let group = groups.entry(id).or_insert_with(|| {
+                let expected = asks.defects.iter().map(|defect| &defect.text);
+                let question = JudgeQuestion::new(case, &call.request.task, &asks.claims, expected);
+                GroupCalls { question: question.into(), first: None, reversed: None }
+            });
+            *(if call.step == REVERSED { &mut group.reversed } else { &mut group.first }) = Some(said);
+        })?;
+        for group in groups.values() {
+            group.question.pairs().for_each(|pair| transcript.pairs.entry(pair).or_default().add(pair, group));
+        }
+        Ok(Transcript { bill, ..transcript })
+    }
+
+    /// The answer for each pair that has one.
+    pub fn answers(&self) -> HashMap<Digest, Judgement> {
+        self.pairs.iter().filter_map(|(id, history)| Some((*id, history.answer()?.clone()))).collect()
+    }
+}
+
+fn judgement(decision: JudgeDecision, reason: &str) -> Judgement {
+    Judgement { decision, reason: reason.to_owned() }
+}
+
+impl Said {
+    fn in_call(call: &GraderCall<'_>, asks: &JudgeRequest, case: &str) -> Said {
+        match &call.reply {
+            Err(_) => Said::Failed,
+            Ok(_) if call.may_quote(&asks.claim) => Said::Whole(judgement(JudgeDecision::Unsure, MAY_BE_QUOTED)),
+            Ok(Reply::Judgement(whole)) => Said::Whole(whole.clone()),
+            Ok(Reply::GroupJudgement(group)) if group.names_its_pairs() => Said::Pairs(named_in(group, asks, case)),
+            Ok(Reply::GroupJudgement(group)) => Said::Whole(judgement(group.decision, &group.reason)),
+            Ok(_) => Said::Whole(judgement(JudgeDecision::Unsure, "it gave no decision")),
+        }
+    }
+}
+
+fn named_in(group: &GroupJudgement, asks: &JudgeRequest, case: &str) -> HashMap<Digest, Judgement> {
+    let pairs = group.matches.iter().filter_map(|pair| {
+        let claim = asks.claims.iter().find(|claim| claim.id == pair.claim)?;
+        let defect = asks.defects.iter().find(|defect| defect.id == pair.defect)?;
+        Some((question(case, &defect.text, claim), judgement(pair.decision, &pair.reason)))
+    });
+    pairs.collect()
+}
+
+impl PairHistory {
+    /// The more closely the judge looked at the pair, the more its answer counts.
+    pub fn answer(&self) -> Option<&Judgement> {
+        self.alone.iter().flatten().chain(&self.named).chain(&self.denied).next()
+    }
+
+    fn has_failed(&self) -> bool {
+        match (&self.alone, &self.left_by) {
+            (Some(Some(_)), _) => false,
+            (_, Some((Unfinished::ConfirmationFailed, _))) => true,
+            (Some(None), _) | (_, Some((Unfinished::Failed, _))) => self.answer().is_none(),
+            _ => false,
+        }
+    }
+
+    fn add(&mut self, pair: Digest, group: &GroupCalls) {
+        let among = |named: &HashMap<Digest, Judgement>| {
+            named.get(&pair).cloned().unwrap_or_else(|| judgement(JudgeDecision::No, ""))
+        };
+        match (&group.first, &group.reversed) {
+            (None, _) => {}
+            (Some(Said::Failed), _) => self.leave(Unfinished::Failed, group),
+            (Some(Said::Whole(whole)), _) if whole.decision == JudgeDecision::No => self.denied = Some(whole.clone()),
+            (Some(Said::Whole(_)), _) => self.leave(Unfinished::Unnamed, group),
+            (Some(Said::Pairs(first)), Some(Said::Pairs(reversed))) => {
+                self.name(among(first));
+                self.name(among(reversed));
+            }
+            (Some(Said::Pairs(first)), _) if among(first).decision != JudgeDecision::Yes => self.name(among(first)),
+            (Some(Said::Pairs(_)), reversed) => {
+                self.name(judgement(JudgeDecision::Unsure, "it named this match, and has not confirmed it"));
+                match reversed {
+                    None => self.leave(Unfinished::Unconfirmed, group),
+                    Some(Said::Failed) => self.leave(Unfinished::ConfirmationFailed, group),
+                    Some(_) => {}
                 }
             }
-            Ok::<_, Problem>(())
-        })?;
-        Ok(transcript)
-    }
-
-    /// The answers that settle their questions.
-    pub fn decided(self) -> HashMap<Digest, Judgement> {
-        let answers = self.answers.into_iter().filter_map(|(id, answer)| Some((id, answer?)));
-        answers.filter(|(_, answer)| answer.decision != JudgeDecision::Unsure).collect()
-    }
-}
-
-/// The reply as it reads today, whatever an earlier version made of it.
-fn judgement_in(call: &StoredCall, store: &Store) -> Result<Result<Judgement, Failure>, Problem> {
-    if let Some(failure) = call.record.failure.as_ref().filter(|failure| failure.kind != FailureKind::Malformed) {
-        return Ok(Err(failure.clone()));
-    }
-    let unsure = |reason: &str| Judgement { decision: JudgeDecision::Unsure, reason: reason.to_owned() };
-    let output = store.output(call)?;
-    let request: Request =
-        serde_json::from_str(&store.text(call.record.request)?).map_err(|error| store.damaged(error))?;
-    let interpreted = reply::extract(output.reply(), Role::Judge)
-        .and_then(|answer| reply::interpret(&answer, &request, &Limits::default()));
-    Ok(match interpreted {
-        Ok(Reply::Judgement(_)) if may_be_quoted(output.reply(), &request) => {
-            Ok(unsure("its decision may be a quotation from the finding"))
         }
-        Ok(Reply::Judgement(judgement)) => Ok(judgement),
-        Ok(_) => Ok(unsure("it gave no decision")),
-        Err(failure) => Err(call.record.failure.clone().unwrap_or(failure)),
-    })
+    }
+
+    fn name(&mut self, answer: Judgement) {
+        match &self.named {
+            None => self.named = Some(answer),
+            Some(earlier) if earlier.decision == answer.decision => {}
+            Some(_) => {
+                let reason = "its answer changed with the order or the company in which it was shown the finding";
+                self.named = Some(judgement(JudgeDecision::Unsure, reason));
+            }
+        }
+    }
+
+    /// A match that awaits its confirmation comes first, and then the smallest group, which was asked last.
+    fn leave(&mut self, why: Unfinished, group: &GroupCalls) {
+        let rank =
+            |why, question: &JudgeQuestion| (matches!(why, Unfinished::Unnamed | Unfinished::Failed), question.size());
+        if self.left_by.as_ref().is_none_or(|(earlier, question)| rank(why, &group.question) < rank(*earlier, question))
+        {
+            self.left_by = Some((why, Arc::clone(&group.question)));
+        }
+    }
 }
 
-/// A finding can hold a decision of its own, and a judge can quote that among sentences that overrule it.
-fn may_be_quoted(reply: &[u8], request: &Request) -> bool {
-    let RoleRequest::Judge(JudgeRequest { claim, .. }) = &request.asks else { return false };
-    let (reply, claim) = (String::from_utf8_lossy(reply), crate::support::digest::to_json(claim));
-    let bare = reply.trim().trim_matches('`').trim_start_matches("json");
-    serde_json::from_str::<serde::de::IgnoredAny>(bare).is_err()
-        && (claim.contains("decision\\\"") || claim.contains("decision'"))
-}
-
-/// The judge's part in a run. Its cost is in no arm's.
+/// The judge's part in a run.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct JudgeReport {
     pub agent: String,
-    pub cost: Cost,
-    /// Its answers under the rubric in force. The last two leave their pairs undecided.
+    #[serde(flatten)]
+    pub bill: GraderBill,
+    /// Pairs of a finding and a defect, by its answer under the rubric in force.
     pub yes: u64,
     pub no: u64,
     pub unsure: u64,
@@ -150,20 +205,22 @@ pub struct JudgeReport {
 }
 
 impl JudgeReport {
-    pub fn of(agent: &str, transcript: Transcript, stop: Option<String>) -> JudgeReport {
+    pub fn of(run: &Run, rubric: &str) -> Result<Option<JudgeReport>, Problem> {
+        let Some(agent) = run.experiment().judge.clone() else { return Ok(None) };
+        let Transcript { pairs, first_failure, bill } = Transcript::read(run, rubric)?;
         let count = |wanted| {
-            let decisions = transcript.answers.values().map(|answer| answer.as_ref().map(|answer| answer.decision));
-            decisions.filter(|decision| *decision == wanted).count() as u64
+            let answers = pairs.values().filter(|history| !history.has_failed()).filter_map(PairHistory::answer);
+            answers.filter(|answer| answer.decision == wanted).count() as u64
         };
-        let failed = count(None);
-        JudgeReport {
-            agent: agent.to_owned(),
-            cost: transcript.cost,
-            yes: count(Some(JudgeDecision::Yes)),
-            no: count(Some(JudgeDecision::No)),
-            unsure: count(Some(JudgeDecision::Unsure)),
+        let failed = pairs.values().filter(|history| history.has_failed()).count() as u64;
+        Ok(Some(JudgeReport {
+            agent,
+            bill,
+            yes: count(JudgeDecision::Yes),
+            no: count(JudgeDecision::No),
+            unsure: count(JudgeDecision::Unsure),
             failed,
-            trouble: stop.or(transcript.first_failure.filter(|_| failed > 0)),
-        }
+            trouble: grader_calls::stop_of(run)?.or(first_failure.filter(|_| failed > 0)),
+        }))
     }
 }

@@ -3,6 +3,7 @@
 pub mod adjudication;
 pub mod admission;
 mod arm_identity;
+pub mod assessing;
 pub mod comparing;
 pub mod design;
 pub mod estimate;
@@ -11,6 +12,9 @@ pub mod extension;
 pub mod facts;
 pub mod grade_patch;
 pub mod gradebook;
+pub mod grader_calls;
+pub mod grader_estimate;
+mod judge_question;
 pub mod judge_transcript;
 pub mod judging;
 pub mod ledger;

@@ -85,12 +85,26 @@ impl Conditions {
 
     /// Opens all that `inputs` call, which shows that each agent can be isolated and called, and each oracle run.
     pub async fn open_all(mut self, inputs: &Inputs) -> Result<OpenAgents, Vec<Problem>> {
+        self.prepare_for(inputs)?;
+        let agents = self.open(&inputs.experiment, inputs.shown_agents(), inputs.graders()).await?;
+        oracles::check_runnable(inputs, &agents.scratch).await.map(|()| agents)
+    }
+
+    /// Opens only these of the agents that grade.
+    pub async fn open_graders(mut self, inputs: &Inputs, names: &[&String]) -> Result<OpenAgents, Vec<Problem>> {
+        if inputs.experiment.assessor.as_ref().is_some_and(|assessor| names.contains(&assessor)) {
+            self.prepare_for(inputs)?;
+        }
+        self.open(&inputs.experiment, [], inputs.graders().filter(|(name, _)| names.contains(name))).await
+    }
+
+    /// Gets ready for agents that are shown the cases' packets.
+    fn prepare_for(&mut self, inputs: &Inputs) -> Result<(), Problem> {
         if inputs.shown_agents().any(|(_, agent)| agent.entry.history) {
             self.find_histories(inputs)?;
         }
         self.private.extend(private_to(inputs.cases.values()));
-        let agents = self.open(&inputs.experiment, inputs.shown_agents(), inputs.graders()).await?;
-        oracles::check_runnable(inputs, &agents.scratch).await.map(|()| agents)
+        Ok(())
     }
 
     /// A run stores no history, so for a stored one each repository is found anew, from the corpus's place.

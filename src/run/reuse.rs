@@ -1,4 +1,5 @@
-//! Takes the attempts of unchanged arms from a stored run into a new one, so that they are not paid for again.
+//! Takes the attempts of unchanged arms, and the answers of an unchanged judge or assessor, from a stored run into a
+//! new one, so that they are not paid for again.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
@@ -6,7 +7,9 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::store::calls::{Callee, Record};
+use super::grader_calls::{ASSESSOR_UNITS, JUDGE_UNITS, request_of};
+use super::store::Store;
+use super::store::calls::{Callee, Record, StoredCall};
 use super::{Access, Run};
 use crate::agent::Profile;
 use crate::agent::entry::AgentEntry;
@@ -15,6 +18,9 @@ use crate::experiment::plan::{Inputs, Plan};
 use crate::experiment::{Arm, Mode};
 use crate::files::tree::{Blob, BlobSource};
 use crate::grade::unit::{Unit, Work};
+use crate::grade::{Graded, Outcome};
+use crate::protocol::packet::Packet;
+use crate::protocol::{Review, Role};
 use crate::support::digest::{Digest, to_json};
 use crate::support::error::{Error, Problem};
 
@@ -37,6 +43,8 @@ pub struct Reuse {
     source: Run,
     units: Vec<(Unit, Unit)>,
     pub arms: BTreeMap<String, ReusedArm>,
+    /// By grader's role, the units whose answers the plan may need.
+    answers: BTreeMap<Role, Vec<String>>,
 }
 
 /// What decides an arm's answers and their price, by the words in which a difference is named.
@@ -47,7 +55,11 @@ impl Reuse {
     pub fn find(folder: &Path, plan: &Plan, profiles: Option<&BTreeMap<String, Profile>>) -> Result<Reuse, Error> {
         let source = Run::open(folder, Access::Read)?;
         let (mut units, mut arms) = (Vec::new(), BTreeMap::new());
-        for (name, stored) in matching_arms(&source, plan, profiles)? {
+        let answers = graders_answers(&source, plan, profiles)?;
+        // With only recorded arms, what graders said is all that there is to take.
+        let takes_only_answers = plan.schedule.called_units() == 0 && !answers.is_empty();
+        let matching = if takes_only_answers { Vec::new() } else { matching_arms(&source, plan, profiles)? };
+        for (name, stored) in matching {
             // A stored unit stands for one at most, however many cases show the same.
             let mut free = BTreeMap::<_, VecDeque<Unit>>::new();
             for unit in source.schedule.units().filter(|unit| unit.arm == stored) {
@@ -71,11 +83,11 @@ impl Reuse {
             }
             arms.extend((reused.attempts > 0).then_some((name, reused)));
         }
-        if units.is_empty() {
+        if units.is_empty() && !takes_only_answers {
             let cause = "its unchanged arms made no attempt at these cases, so there is nothing to reuse";
             return Err(Problem::new(cause, "name a run on the same corpus, or drop `--reuse`").in_file(folder).into());
         }
-        Ok(Reuse { source, units, arms })
+        Ok(Reuse { source, units, arms, answers })
     }
 
     /// The reviewers' turns that `plan` is spared.
@@ -92,33 +104,108 @@ impl Reuse {
         self.arms.get(arm).map_or(0, |reused| reused.attempts)
     }
 
+    /// The stored run, if it gives answers in this grader's role.
+    pub fn source_of_answers(&self, role: Role) -> Option<&Run> {
+        self.answers.contains_key(&role).then_some(&self.source)
+    }
+
+    /// By the plan's unit that is spared: the findings of the attempt, or `None` for a replay.
+    pub fn reviews(&self) -> Result<BTreeMap<String, Option<Review>>, Problem> {
+        let taken = BTreeMap::from_iter(self.units.iter().map(|(earlier, unit)| (earlier.to_string(), unit)));
+        let mut reviews = BTreeMap::new();
+        self.source.grades().each_grade(|Graded { unit, outcome, .. }| {
+            let review = match outcome {
+                Outcome::Attempt(attempt) => {
+                    Some(Review::of(attempt.review.findings.into_iter().map(|graded| graded.finding).collect()))
+                }
+                _ => None,
+            };
+            reviews.extend(taken.get(&unit.to_string()).map(|unit| (unit.to_string(), review)));
+        })?;
+        Ok(reviews)
+    }
+
     /// Copies the calls, with all that they refer to, into a store that is not yet sealed.
-    pub(super) fn copy_to(&self, store: &super::store::Store, plan: &Plan) -> Result<(), Problem> {
-        let (from, name) = (&self.source.store, folder_name(&self.source.folder));
+    pub(super) fn copy_to(&self, store: &Store, plan: &Plan) -> Result<(), Problem> {
+        let (then, now) = (self.source.experiment(), &plan.inputs.experiment);
         for (earlier, unit) in &self.units {
-            let reviewer =
-                |inputs: &Inputs, unit: &Unit| inputs.experiment.arms.get(&unit.arm).map(|it| it.reviewer.clone());
-            let (was, is) = (reviewer(&self.source.inputs, earlier), reviewer(&plan.inputs, unit));
-            for call in self.source.calls().of(earlier)? {
-                let mut record = call.record.clone();
-                for digest in
-                    [Some(record.request), record.wire, record.context.map(|(digest, _)| digest)].into_iter().flatten()
-                {
-                    store.put(&Blob::new(from.get(digest)?))?;
-                }
-                record.files.map(|digest| store.put_tree(&from.tree(digest)?)).transpose()?;
-                if let (Callee::Agent { agent, .. }, Some(is)) = (&mut record.callee, &is)
-                    && Some(&*agent) == was.as_ref()
-                {
-                    agent.clone_from(is);
-                }
-                let record = Record { reused_from: record.reused_from.or(Some(name.clone())), ticket: None, ..record };
-                let flight = store.begin_call(&unit.to_string(), &call.step, &record)?;
-                store.end_call(flight, &record, &from.output(&call)?)?;
-            }
+            let names = then.arms.get(&earlier.arm).zip(now.arms.get(&unit.arm));
+            let names = names.map(|(was, is)| (&was.reviewer, &is.reviewer));
+            let calls = self.source.calls().of(earlier)?;
+            calls.iter().try_for_each(|call| self.copy(call, &unit.to_string(), names, store))?;
+        }
+        for (role, unit) in self.answers.iter().flat_map(|(role, units)| units.iter().map(move |unit| (*role, unit))) {
+            let names = then.grader_for(role).zip(now.grader_for(role));
+            // A grader's failure says nothing of any arm, so its question is put anew.
+            let answered = self.source.store.calls_of(unit)?.into_iter().filter(|call| call.record.failure.is_none());
+            answered.into_iter().try_for_each(|call| self.copy(&call, unit, names, store))?;
         }
         Ok(())
     }
+
+    /// `names` are an agent's in the stored run and in the new one.
+    fn copy(
+        &self,
+        call: &StoredCall,
+        unit: &str,
+        names: Option<(&String, &String)>,
+        store: &Store,
+    ) -> Result<(), Problem> {
+        let (from, mut record) = (&self.source.store, call.record.clone());
+        for digest in
+            [Some(record.request), record.wire, record.context.map(|(digest, _)| digest)].into_iter().flatten()
+        {
+            store.put(&Blob::new(from.get(digest)?))?;
+        }
+        record.files.map(|digest| store.put_tree(&from.tree(digest)?)).transpose()?;
+        if let (Callee::Agent { agent, .. }, Some((was, is))) = (&mut record.callee, names)
+            && agent == was
+        {
+            agent.clone_from(is);
+        }
+        let reused_from = record.reused_from.or_else(|| Some(folder_name(&self.source.folder)));
+        let record = Record { reused_from, ticket: None, ..record };
+        store.end_call(store.begin_call(unit, &call.step, &record)?, &record, &from.output(call)?)
+    }
+}
+
+/// For the judge and the assessor, if unchanged: the stored units that are about the plan's tasks and packets.
+fn graders_answers(
+    source: &Run,
+    plan: &Plan,
+    profiles: Option<&BTreeMap<String, Profile>>,
+) -> Result<BTreeMap<Role, Vec<String>>, Problem> {
+    let cases = || plan.inputs.cases.values();
+    let tasks = cases().map(|case| Packet::of_task(case.task.clone()).identity());
+    let shown = BTreeSet::from_iter(tasks.chain(cases().flat_map(|case| case.packets.values().map(Packet::identity))));
+    let mut answers = BTreeMap::new();
+    for (role, prefix) in [(Role::Judge, JUDGE_UNITS), (Role::Assess, ASSESSOR_UNITS)] {
+        if !is_same_grader(role, source, &plan.inputs, profiles) {
+            continue;
+        }
+        let mut units = BTreeSet::new();
+        source.store.each_call(|call| {
+            let is_answer = matches!(call.record.callee, Callee::Agent { .. }) && call.record.failure.is_none();
+            if is_answer
+                && call.unit.starts_with(prefix)
+                && shown.contains(&request_of(&call, &source.store)?.candidate)
+            {
+                units.insert(call.unit);
+            }
+            Ok::<_, Problem>(())
+        })?;
+        answers.extend((!units.is_empty()).then(|| (role, Vec::from_iter(units))));
+    }
+    Ok(answers)
+}
+
+fn is_same_grader(role: Role, source: &Run, now: &Inputs, profiles: Option<&BTreeMap<String, Profile>>) -> bool {
+    let Some((was, is)) = source.experiment().grader_for(role).zip(now.experiment.grader_for(role)) else {
+        return false;
+    };
+    let makeup = |inputs: &Inputs, name| inputs.agents.get(name).map(|it| (settings_of(&it.entry), it.files.digest()));
+    let profile = source.manifest.agents.get(was).map(|agent| &agent.profile);
+    makeup(&source.inputs, was) == makeup(now, is) && profiles.is_none_or(|all| all.get(is) == profile)
 }
 
 /// Each of the plan's arms that is unchanged, with the stored arm that it is. No stored arm is given twice.
@@ -166,17 +253,13 @@ fn makeup(inputs: &Inputs, arm: &Arm, profiles: Option<&BTreeMap<String, Profile
         to_json(&parts.collect::<BTreeSet<_>>())
     };
     let entry = |name: &String| inputs.agents.get(name).map(|agent| &agent.entry);
-    let settings = |entry: &AgentEntry| {
-        let base_url = entry.base_url.as_deref().map(without_loopback_port);
-        AgentEntry { dir: None, rev: None, api_key_env: None, base_url, ..entry.clone() }
-    };
     let price = |name: &String| entry(name).and_then(|entry| experiment.prices.get(entry.model.as_ref()?));
     let of_loops = (experiment.allowance.and(arm.allowance), &experiment.checks, &arm.provisions);
     let roles = (&arm.validator, &arm.author, experiment.modes.contains(&Mode::Loop).then_some(of_loops));
     let limits = crate::support::limits::Limits { calls: 0, ..experiment.limits };
     [
         ("its agents' files", of_each(&|name| to_json(&inputs.agents.get(name).map(|agent| agent.files.digest())))),
-        ("its agents' settings", of_each(&|name| to_json(&entry(name).map(settings)))),
+        ("its agents' settings", of_each(&|name| to_json(&entry(name).map(settings_of)))),
         (
             "runtime or isolation",
             of_each(&|name| to_json(&profiles.map(|all| all.get(name).cloned().unwrap_or_default()))),
@@ -186,6 +269,12 @@ fn makeup(inputs: &Inputs, arm: &Arm, profiles: Option<&BTreeMap<String, Profile
         ("`timeout`", to_json(&experiment.timeout)),
         ("`limits`", to_json(&limits)),
     ]
+}
+
+/// The settings that bear on what an agent answers.
+fn settings_of(entry: &AgentEntry) -> AgentEntry {
+    let base_url = entry.base_url.as_deref().map(without_loopback_port);
+    AgentEntry { dir: None, rev: None, api_key_env: None, base_url, ..entry.clone() }
 }
 
 /// A local server is the same one on another port.

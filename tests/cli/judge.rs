@@ -1,5 +1,8 @@
 //! The judge: what it is shown, what its answers settle, and what it costs.
 
+mod costs;
+mod groups;
+
 use crate::recorded::{FOREIGN, recorded};
 use crate::support::provider::{Api, Provider, Turn};
 use crate::support::*;
@@ -35,7 +38,7 @@ fn defects(report: &Value) -> [u64; 3] {
 
 #[test]
 fn an_undecided_pair_is_asked_once_for_all_arms_and_its_cost_is_kept_apart() {
-    let (project, report) = judged_by(&printing(&decision("yes").to_string()), &[FOREIGN, UNLISTED]);
+    let (project, report) = judged_by(&printing(&decision("yes").to_string()), &[FOREIGN]);
     assert_eq!(defects(&report), [1, 0, 1]);
     assert_holds(&report, json!({"judge": {"agent": "j", "yes": 1, "cost": {"usd": 0.25, "calls": 1}}}));
     assert_eq!(report["arms"]["secret-one"]["cost"]["usd"], 0.0);
@@ -43,7 +46,7 @@ fn an_undecided_pair_is_asked_once_for_all_arms_and_its_cost_is_kept_apart() {
     let call = calls[0].to_string();
     assert_eq!(calls.len(), 1);
     assert!(call.contains(FOREIGN) && call.contains(DEFECT) && call.contains("quoted data"), "{call}");
-    for hidden in ["secret-", "F1", "double-fee", UNLISTED] {
+    for hidden in ["secret-", "F1", "double-fee", "claims"] {
         assert!(!call.contains(hidden), "{hidden} is in {call}");
     }
 }
@@ -73,19 +76,23 @@ fn anything_but_a_plain_decision_leaves_the_pair_undecided() {
 }
 
 #[test]
-fn the_order_of_findings_cannot_change_what_the_judge_is_asked() {
-    let asked = |texts: &[&str]| {
-        let (project, report) = judged_by(&printing(&decision("yes").to_string()), texts);
-        let mut requests: Vec<String> = project.calls("run").iter().map(|call| call["request"].to_string()).collect();
-        requests.sort();
-        (requests, defects(&report))
-    };
-    let (requests, grades) = asked(&[FOREIGN, OTHER_FOREIGN]);
-    assert_eq!(
-        requests.iter().filter(|request| request.contains(FOREIGN) != request.contains(OTHER_FOREIGN)).count(),
-        2
-    );
-    assert_eq!(asked(&[OTHER_FOREIGN, FOREIGN]), (requests, grades));
+fn a_confident_miss_is_put_to_the_judge_and_stands_if_the_call_fails() {
+    let scripts = ["yes", "no", "unsure"].map(|answer| printing(&decision(answer).to_string()));
+    let graded = scripts.iter().map(String::as_str).chain(["exit 3"]).map(|it| defects(&judged_by(it, &[UNLISTED]).1));
+    assert_eq!(Vec::from_iter(graded), [[1, 0, 1], [0, 0, 2], [0, 1, 1], [0, 0, 2]]);
+}
+
+#[test]
+fn the_matchers_finds_are_checked_if_a_setting_says_so() {
+    for (answer, graded) in [("yes", [1, 0, 1]), ("no", [0, 0, 2]), ("unsure", [0, 1, 1])] {
+        let (project, agent) = project(&[HIT]);
+        let judge = project.scripted("j", &[("judge", decision(answer))]);
+        let report = project.experiment(&[&agent, &judge], &format!("{ARMS}\njudge_checks_finds: true")).run(0);
+        assert_eq!((defects(&report), project.calls("run").len()), (graded, 1), "{answer}");
+    }
+    let (project, agent) = project(&[HIT]);
+    project.experiment(&[&agent], "judge_checks_finds: true\narms: {x: {reviewer: r}}");
+    project.blindrun("check").rejects(&["judge_checks_finds", "there is no judge"]);
 }
 
 fn with_model(provider: &Provider, texts: &[&str], budget: &str) -> Project {
@@ -122,6 +129,7 @@ fn regrading_pays_only_for_new_questions_and_only_with_consent() {
 fn the_judge_stops_at_the_budget_and_resume_asks_the_rest() {
     let provider = Provider::start(|_| dollar_yes());
     let project = with_model(&provider, &[FOREIGN, OTHER_FOREIGN], "1");
+    project.append("blindrun.yaml", "judge_by_pair: true\n");
     let stopped = project.blindrun("run --out run --jobs 1 --yes --json").json();
     assert_holds(&stopped, json!({"judge": {"yes": 1}}));
     assert!(stopped["judge"]["trouble"].as_str().unwrap().contains("budget"), "{stopped}");

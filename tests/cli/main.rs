@@ -4,6 +4,7 @@ mod support;
 
 mod action;
 mod architecture;
+mod assessor;
 mod baseline;
 mod budget;
 mod cases;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Prompts;
+use super::{JUDGE_GROUP, Prompts};
 use crate::files::tree::{Entry, Kind, Tree};
 use crate::protocol::packet::Task;
+use crate::protocol::{AssessRequest, FollowUpRequest, JudgeRequest, QaRequest, RoleRequest, ValidateRequest};
 use crate::protocol::{Finding, ProbeResult, Request, Role};
-use crate::protocol::{FollowUpRequest, JudgeRequest, QaRequest, RoleRequest, ValidateRequest};
 use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
 
@@ -57,6 +57,7 @@ impl Prompts {
         message.memory.probe_results = results.len();
         if earlier.is_none() || results.is_empty() {
             message.say(self.instructions.get(&request.role()).map_or("", String::as_str));
+            request.judge_group().inspect(|_| message.say(JUDGE_GROUP));
             message.material(request, access, earlier.is_some())?;
         }
         results.iter().skip(seen).for_each(|result| message.probe_result(result));
@@ -116,9 +117,9 @@ impl Message {
             self.task(&request.task);
         }
         match &request.asks {
-            RoleRequest::Validate(ValidateRequest { rubric, .. }) | RoleRequest::Judge(JudgeRequest { rubric, .. }) => {
-                self.say(&format!("# Rubric\n{rubric}"))
-            }
+            RoleRequest::Validate(ValidateRequest { rubric, .. })
+            | RoleRequest::Judge(JudgeRequest { rubric, .. })
+            | RoleRequest::Assess(AssessRequest { rubric, .. }) => self.say(&format!("# Rubric\n{rubric}")),
             _ => request.strategy().iter().for_each(|strategy| self.say(&format!("# Strategy\n{strategy}"))),
         }
         let diff_heading = if request.earlier().is_some() { "# Diff of the repair" } else { "# Diff" };
@@ -167,6 +168,13 @@ impl Message {
                 self.quote("# The later commit's message", &draft.fix_message);
                 self.quote("# The later commit's diff", &draft.fix_diff);
                 self.quote("# The later commit's changes to tests", &draft.fix_tests);
+            }
+            RoleRequest::Assess(assess) => self.finding("# Claim", &assess.claim),
+            RoleRequest::Judge(group) if group.is_group() => {
+                for defect in &group.defects {
+                    self.quote(&format!("# Expected defect {}", to_json(&defect.id)), &defect.text);
+                }
+                group.claims.iter().for_each(|claim| self.finding("# Claim", claim));
             }
             RoleRequest::Judge(judge) => {
                 self.quote("# Expected defect", &judge.expected);
@@ -225,21 +233,7 @@ impl Message {
     }
 
     fn finding(&mut self, heading: &str, finding: &Finding) {
-        let line = finding.line.map(|line| line.to_string());
-        let details = [
-            ("file", &finding.file),
-            ("line", &line),
-            ("symbol", &finding.symbol),
-            ("severity", &finding.severity),
-            ("contract", &finding.contract),
-            ("trigger", &finding.trigger),
-            ("consequence", &finding.consequence),
-        ];
-        let details = details.iter().filter_map(|(name, value)| Some(format!("\n{name}: {}", value.as_ref()?)));
-        self.quote(
-            &format!("{heading} {}", to_json(&finding.id)),
-            &(finding.text.clone() + &details.collect::<String>()),
-        );
+        self.quote(&format!("{heading} {}", to_json(&finding.id)), &finding.in_full());
     }
 
     fn probe_result(&mut self, result: &ProbeResult) {

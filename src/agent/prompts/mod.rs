@@ -26,7 +26,9 @@ use crate::support::names::name_of;
 
 const SYSTEM_FILE: &str = "system.md";
 const SYSTEM: &str = include_str!("text/system.md");
-const ROLES: [(Role, &str); 9] = [
+/// Follows a judge's instructions when it is asked about several pairs.
+const JUDGE_GROUP: &str = include_str!("text/judge_group.md");
+const ROLES: [(Role, &str); 10] = [
     (Role::Review, include_str!("text/review.md")),
     (Role::Validate, include_str!("text/validate.md")),
     (Role::FollowUp, include_str!("text/follow_up.md")),
@@ -34,6 +36,7 @@ const ROLES: [(Role, &str); 9] = [
     (Role::Qa, include_str!("text/qa.md")),
     (Role::Evidence, include_str!("text/evidence.md")),
     (Role::Judge, include_str!("text/judge.md")),
+    (Role::Assess, include_str!("text/assess.md")),
     (Role::Draft, include_str!("text/draft.md")),
     (Role::Split, include_str!("text/split.md")),
 ];

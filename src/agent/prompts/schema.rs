@@ -149,7 +149,18 @@ impl Shape {
                 ]);
             }
             Role::Judge => {
-                fields.extend([("reason", self.prose()), ("decision", Schema::Choice(&["yes", "no", "unsure"]))])
+                let decision = || ("decision", Schema::Choice(&["yes", "no", "unsure"]));
+                fields.push(("reason", self.prose()));
+                if let Some(group) = request.judge_group() {
+                    let id = |name| (name, self.text(LONGEST_ID));
+                    let pair = vec![id("claim"), id("defect"), ("reason", self.prose()), decision()];
+                    fields.push(("matches", self.list(group.claims.len() * group.defects.len(), pair)));
+                }
+                fields.push(decision());
+            }
+            Role::Assess => {
+                fields.push(("reason", self.prose()));
+                fields.push(("decision", Schema::Choice(&["real", "false", "minor", "unsure"])));
             }
         }
         Schema::Record(fields)

@@ -23,7 +23,8 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 /// The values by which an answer decides.
-const DECISIONS: [&str; 8] = ["clean", "changes_required", "blocked", "confirmed", "rejected", "yes", "no", "unsure"];
+const DECISIONS: [&str; 11] =
+    ["clean", "changes_required", "blocked", "confirmed", "rejected", "yes", "no", "unsure", "real", "false", "minor"];
 
 /// The one JSON answer in `output`, which may stand in a Markdown fence or among sentences, after any reasoning.
 pub fn extract(output: &[u8], role: Role) -> Result<Map<String, Value>, Failure> {

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 use super::call::{Failure, FailureKind, Usage};
 use super::text::split::Split;
 use super::{
-    Assessment, Evidence, Finding, Judgement, KeyDraft, Probe, Repair, ReportedUsage, Request, Review, Role,
-    Validation, ValidationOutcome, Verdict,
+    Assessment, ClaimAssessment, Evidence, Finding, GroupJudgement, Judgement, KeyDraft, Probe, Repair, ReportedUsage,
+    Request, Review, Role, Validation, ValidationOutcome, Verdict,
 };
 use crate::support::limits::Limits;
 use crate::support::printable::shortened;
@@ -29,6 +29,8 @@ pub enum Reply {
     Repair(Repair),
     Evidence(Evidence),
     Judgement(Judgement),
+    GroupJudgement(GroupJudgement),
+    ClaimAssessment(ClaimAssessment),
     KeyDraft(KeyDraft),
     Probes {
         probes: Vec<Probe>,
@@ -63,7 +65,7 @@ fn answer_keys(role: Role) -> &'static [&'static str] {
         Role::Qa => &["findings", "criteria", "closures"],
         Role::Repair => &["summary"],
         Role::Evidence => &["markdown"],
-        Role::Judge => &["decision"],
+        Role::Judge | Role::Assess => &["decision"],
         Role::Split => &["findings"],
         Role::Draft => &["decision"],
     }
@@ -100,7 +102,11 @@ pub fn interpret(answer: &Map<String, Value>, request: &Request, limits: &Limits
         Role::FollowUp | Role::Qa => Reply::Assessment(typed(answer)?),
         Role::Repair => Reply::Repair(typed(answer)?),
         Role::Evidence => Reply::Evidence(typed(answer)?),
-        Role::Judge => Reply::Judgement(typed(answer)?),
+        Role::Judge => match request.judge_group().filter(|_| answer["matches"].is_array()) {
+            Some(group) => Reply::GroupJudgement(typed::<GroupJudgement>(answer)?.checked(group).map_err(malformed)?),
+            None => Reply::Judgement(typed(answer)?),
+        },
+        Role::Assess => Reply::ClaimAssessment(typed(answer)?),
         Role::Split => Reply::Review(typed::<Split>(answer)?.checked(request.review_to_split()).map_err(malformed)?),
         Role::Draft => Reply::KeyDraft(typed(answer)?),
     };

@@ -12,6 +12,13 @@ pub fn mended<'a>(answer: &Map<String, Value>, taken: impl Iterator<Item = &'a s
     for key in ["verdict", "outcome", "decision"] {
         fold(answer.get_mut(key));
     }
+    // The name of a decision, written without its quotes.
+    if answer.get("decision") == Some(&Value::Bool(false)) {
+        answer["decision"] = "false".into();
+    }
+    for pair in answer.get_mut("matches").and_then(Value::as_array_mut).into_iter().flatten() {
+        fold(pair.get_mut("decision"));
+    }
     for key in ["closures", "criteria"] {
         for item in answer.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten() {
             fold(item.get_mut("status"));

@@ -113,7 +113,7 @@ impl Seen {
         macro_rules! instructions {
             ($($role:literal),*) => { [$(($role, include_str!(concat!("../../../src/agent/prompts/text/", $role, ".md")))),*] };
         }
-        let roles = instructions!("review", "validate", "follow_up", "repair", "qa", "evidence", "judge");
+        let roles = instructions!("review", "validate", "follow_up", "repair", "qa", "evidence", "judge", "assess");
         let asked_in = |prompt: &String| roles.iter().find(|(_, text)| prompt.contains(text.trim()));
         self.prompts().iter().rev().find_map(asked_in).map_or("", |(role, _)| role)
     }
