@@ -99,7 +99,9 @@ impl RunArguments {
             let agents = planned.open_agents(self.calls.jobs(), self.workers.connect().await?, &note).await?;
             let Plan { inputs, .. } = &planned.plan;
             if inputs.experiment.uses_a_model() {
-                let what = format!("this run calls a model for {} reviews", planned.calls());
+                let mut graders = inputs.graders();
+                let to_grade = if graders.any(|(_, agent)| agent.entry.is_model()) { " and for grading" } else { "" };
+                let what = format!("this run calls a model for {} reviews{to_grade}", planned.calls());
                 self.calls.consent(&what, inputs.experiment.budget_usd).await?;
             }
             let mut run = planned.create(&agents)?;

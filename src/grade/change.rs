@@ -11,6 +11,8 @@ use crate::support::names::name_of;
 use crate::support::printable::shortened;
 
 const LONGEST_EXCERPT: usize = 200;
+/// Ends the grade of a finding that is assessed real.
+const REAL: &str = ", real";
 
 /// One grade that changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +25,12 @@ pub struct GradeChange {
     /// Null where one of the two sets had nothing to grade, as for a defect that is new to the key.
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+impl GradeChange {
+    pub fn is_of_a_real_finding(&self) -> bool {
+        self.before.iter().chain(&self.after).any(|grade| grade.ends_with(REAL))
+    }
 }
 
 impl std::fmt::Display for GradeChange {
@@ -82,7 +90,7 @@ fn grades_in(outcome: &Outcome) -> Vec<(Subject, String)> {
         };
         let is_also_false = graded.is_false && graded.grade != super::findings::Grade::Refuted;
         let truth = if graded.is_real {
-            ", real"
+            REAL
         } else if is_also_false {
             ", false"
         } else {

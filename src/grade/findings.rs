@@ -84,11 +84,6 @@ pub struct FindingGrade {
 }
 
 impl FindingGrade {
-    /// Whether it counts as true in precision.
-    pub fn is_true(&self) -> bool {
-        self.grade == Grade::Matched || self.is_real
-    }
-
     pub fn is_ruled(&self) -> bool {
         self.decided_by == DecidedBy::Ruling || self.is_ruled_in_part
     }

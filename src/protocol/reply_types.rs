@@ -77,7 +77,7 @@ pub enum Verdict {
     Blocked,
 }
 
-/// What an assessor says of one acceptance criterion.
+/// What an agent says of one acceptance criterion.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CriterionResult {
     #[serde(deserialize_with = "text_or_number")]

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::Run;
 use super::assessing::AssessorReport;
 use super::gradebook::{GradeSetHead, Occasion};
 use super::judge_transcript::JudgeReport;
 use super::manifest::Manifest;
 use super::splitting::SplitterReport;
-use super::{Run, judging};
 use crate::experiment::ExperimentFile;
 use crate::experiment::gate::Gate;
 use crate::experiment::plan::schedule::NotApplicable;
@@ -52,7 +52,7 @@ impl RunFacts {
             changed_by_regrade: grades.changes_by(Occasion::Regrade)?,
             changed_by_rulings: grades.changes_by(Occasion::Rulings)?,
             splitter: SplitterReport::of(run)?,
-            judge: judging::judge_report(run, standard)?,
+            judge: JudgeReport::of(run, standard.grader.rubric())?,
             assessor: AssessorReport::of(run)?,
             earlier_runs_of_lock: super::neighbours::earlier_runs_of_its_lock(run),
             gates_now: file.map(|file| file.experiment.gates).unwrap_or_default(),
@@ -64,6 +64,10 @@ impl RunFacts {
         self.grade_sets = run.grades().grade_sets()?.into_iter().map(|(_, head)| head).collect();
         self.current_set = self.grade_sets.last().cloned();
         self.changed_by_rulings = run.grades().changes_between(sets)?;
+        // It takes a pass over all the grades, which only a ruling on a real finding calls for.
+        if self.changed_by_rulings.iter().any(GradeChange::is_of_a_real_finding) {
+            self.assessor = AssessorReport::of(run)?;
+        }
         Ok(())
     }
 }

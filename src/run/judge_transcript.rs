@@ -133,6 +133,10 @@ impl PairHistory {
         self.alone.iter().flatten().chain(&self.named).chain(&self.denied).next()
     }
 
+    fn awaits_confirmation(&self) -> bool {
+        self.alone.is_none() && matches!(self.left_by, Some((Unfinished::Unconfirmed, _)))
+    }
+
     fn has_failed(&self) -> bool {
         match (&self.alone, &self.left_by) {
             (Some(Some(_)), _) => false,
@@ -209,7 +213,8 @@ impl JudgeReport {
         let Some(agent) = run.experiment().judge.clone() else { return Ok(None) };
         let Transcript { pairs, first_failure, bill } = Transcript::read(run, rubric)?;
         let count = |wanted| {
-            let answers = pairs.values().filter(|history| !history.has_failed()).filter_map(PairHistory::answer);
+            let settled = pairs.values().filter(|history| !history.has_failed() && !history.awaits_confirmation());
+            let answers = settled.filter_map(PairHistory::answer);
             answers.filter(|answer| answer.decision == wanted).count() as u64
         };
         let failed = pairs.values().filter(|history| history.has_failed()).count() as u64;

@@ -204,7 +204,3 @@ pub async fn consult_judge(
     }
     Ok(made)
 }
-
-pub fn judge_report(run: &Run, standard: &Standard) -> Result<Option<super::judge_transcript::JudgeReport>, Problem> {
-    super::judge_transcript::JudgeReport::of(run, standard.grader.rubric())
-}
