@@ -1,27 +1,24 @@
 //! `blindrun compare`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::comparison_page::ComparisonPage;
 use super::exit::Exit;
 use super::latest::{side_parser, split_side};
 use super::output::{note, print, print_json};
-use super::report::{replace_file, report_with_page};
+use super::report::{replace_file, results_with_page, stream};
 use crate::experiment::before::Twins;
-use crate::report::comparison::ComparisonOutline;
 use crate::report::redact::Disclosure;
 use crate::report::terminal::Screen;
-use crate::report::{RunReport, comparison_text, html, text};
+use crate::report::{RunReport, comparison, comparison_text, html, is_control};
 use crate::run::Access;
 use crate::run::Run;
 use crate::run::comparing::{Contender, compare};
 use crate::score::compare::{Comparison, Dimension, Direction, Options};
 use crate::support::error::{Error, Problem};
 use crate::support::names::name_of;
-
-const PAGE_FILE: &str = "comparison.html";
 
 const HELP: &str = "Examples:
   blindrun compare reports/first:pre reports/first:post
@@ -35,7 +32,7 @@ Exit codes: 0 no metric is worse, 1 a metric is worse, 2 not comparable,
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub struct CompareArguments {
-    /// The baseline. Alone, a run with two arms
+    /// The baseline. Alone, a run with two arms beside its controls, or one made with `--against`
     #[arg(value_name = "RUN[:ARM]", value_parser = side_parser())]
     first: PathBuf,
     #[arg(value_name = "RUN[:ARM]", value_parser = side_parser())]
@@ -54,7 +51,7 @@ pub struct CompareArguments {
     /// The same as `--format json`
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// Leave the names of defects and the words of findings out of what is printed
+    /// Leave keys, packets and replies out of what is printed and of the page, so that both can be shared
     #[arg(long)]
     redact: bool,
 }
@@ -70,7 +67,14 @@ enum Format {
 
 impl CompareArguments {
     pub fn run(self) -> Result<Exit, Error> {
-        let mut comparison = self.compare()?;
+        let options = Options { treatments: self.treatment.clone(), regrade: self.regrade };
+        let folder = split_side(&self.first).0;
+        let first = Run::open(folder, Access::Read)?;
+        let other = self.second.as_deref().map(|side| split_side(side).0).filter(|other| *other != folder);
+        let other = other.map(|folder| Run::open(folder, Access::Read)).transpose()?;
+        let runs = [&first, other.as_ref().unwrap_or(&first)];
+        let [before, after] = self.sides(runs)?;
+        let mut comparison = compare(&before, &after, &options)?;
         if let Some(margin) = self.margin.filter(|_| comparison.comparable) {
             if comparison.primary.is_share() && margin > 1.0 {
                 let cause = format!("`{}` cannot differ by {margin}", name_of(&comparison.primary));
@@ -80,13 +84,18 @@ impl CompareArguments {
             }
             comparison.margin = Some(comparison.check_margin(margin));
         }
-        self.save(&html::comparison(&comparison));
         let comparison = Disclosure::of(self.redact).apply_to_comparison(comparison);
+        let ComparisonPage { path, identity } = ComparisonPage::of(&comparison, &options);
+        // The verdict does not depend on the page, so one that cannot be written is only a warning.
+        match replace_file(&path, |out| html::write_comparison(&comparison, runs, &identity, out)) {
+            Ok(()) => note(&format!("page: {}", path.display())),
+            Err(problem) => note(&format!("warning: {problem}")),
+        }
         match if self.json { Format::Json } else { self.format } {
             Format::Text => print(&comparison_text::render(&comparison, Screen::for_stdout()))?,
             Format::Json => print_json(&comparison)?,
-            Format::Md => print(&ComparisonOutline::of(&comparison).markdown())?,
-            Format::Html => print(&html::comparison(&comparison))?,
+            Format::Md => print(&comparison::markdown(&comparison))?,
+            Format::Html => stream(|out| html::write_comparison(&comparison, runs, &identity, out))?,
         }
         crate::support::error::unless(refusals(&comparison), ())?;
         Ok(match comparison.margin {
@@ -96,32 +105,22 @@ impl CompareArguments {
         })
     }
 
-    /// Into the second run's folder, if that can be written: the verdict does not depend on the page.
-    fn save(&self, page: &str) {
-        let path = split_side(self.second.as_ref().unwrap_or(&self.first)).0.join(PAGE_FILE);
-        let failed = |error| Problem::io(&path, "write it", &error);
-        match replace_file(&path, |out| out.write_all(page.as_bytes()).map_err(failed)) {
-            Ok(()) => note(&format!("page: {}", path.display())),
-            Err(problem) => note(&format!("warning: {problem}")),
+    fn sides<'a>(&self, [first, second]: [&'a Run; 2]) -> Result<[Contender<'a>; 2], Problem> {
+        let first_arm = split_side(&self.first).1;
+        if let Some(side) = &self.second {
+            return Ok([contender(first, first_arm)?, contender(second, split_side(side).1)?]);
         }
-    }
-
-    fn compare(&self) -> Result<Comparison, Error> {
-        let options = Options { treatments: self.treatment.clone(), regrade: self.regrade };
-        let (folder, first_arm) = split_side(&self.first);
-        let first = Run::open(folder, Access::Read)?;
-        let Some((folder, second_arm)) = self.second.as_deref().map(split_side) else {
-            let (None, [before, after]) = (first_arm, &arms(&first)[..]) else {
-                let remedy = format!("name two sides as RUN:ARM; this run has {}", arms(&first).join(", "));
-                return Err(Problem::new("there are not just two arms to compare", remedy)
-                    .in_file(first.folder())
-                    .into());
-            };
-            return Ok(compare(&Contender::new(&first, before)?, &Contender::new(&first, after)?, &options)?);
+        let twins = first.experiment().twins();
+        let reviewers: Vec<&str> = arms(first).into_iter().filter(|arm| !is_control(first.manifest(), arm)).collect();
+        let [before, after] = match (first_arm, &twins[..], &arms(first)[..], &reviewers[..]) {
+            (None, [only], ..) => [only.before.as_str(), &only.now],
+            (None, _, &[before, after], _) | (None, _, _, &[before, after]) => [before, after],
+            _ => {
+                let remedy = format!("name two sides as RUN:ARM; this run has {}", arms(first).join(", "));
+                return Err(Problem::new("there are not just two arms to compare", remedy).in_file(first.folder()));
+            }
         };
-        let other = (folder != first.folder()).then(|| Run::open(folder, Access::Read)).transpose()?;
-        let second = other.as_ref().unwrap_or(&first);
-        Ok(compare(&contender(&first, first_arm)?, &contender(second, second_arm)?, &options)?)
+        Ok([Contender::new(first, before)?, Contender::new(first, after)?])
     }
 }
 
@@ -153,7 +152,7 @@ fn refusals(comparison: &Comparison) -> Vec<Problem> {
     refusals.collect()
 }
 
-/// How a run ends: with the report, and after `--against` each comparison. The gates alone decide the exit code.
+/// How a run ends. After `--against`, its JSON holds each comparison too. The gates alone decide the exit code.
 pub fn conclude(run: &Run, twins: &[Twins], json: bool) -> Result<Exit, Error> {
     #[derive(Serialize)]
     struct Both<'a> {
@@ -161,21 +160,14 @@ pub fn conclude(run: &Run, twins: &[Twins], json: bool) -> Result<Exit, Error> {
         report: &'a RunReport,
         comparisons: Vec<Comparison>,
     }
-    if twins.is_empty() {
+    if twins.is_empty() || !json {
         return super::report::conclude(run, json);
     }
-    let report = report_with_page(run)?;
+    let report = results_with_page(run)?.report;
     let options = Options::default();
     let compared =
         |twins: &Twins| compare(&Contender::new(run, &twins.before)?, &Contender::new(run, &twins.now)?, &options);
     let comparisons = twins.iter().map(compared).collect::<Result<Vec<_>, _>>().map_err(Error::Internal)?;
-    if json {
-        print_json(&Both { report: &report, comparisons })?;
-    } else {
-        print(&text::render(&report, run.folder(), Screen::for_stdout()))?;
-        for comparison in &comparisons {
-            print(&format!("\n{}", comparison_text::render(comparison, Screen::for_stdout())))?;
-        }
-    }
+    print_json(&Both { report: &report, comparisons })?;
     Ok(report.verdict.into())
 }

@@ -4,6 +4,7 @@ mod adjudicate;
 mod case;
 mod check;
 mod compare;
+mod comparison_page;
 mod completions;
 mod conformance;
 mod dry_run;

@@ -8,7 +8,9 @@ use super::latest::{RUN_HELP, run_parser};
 use super::output::{note, print, print_json};
 use crate::report::calls::CallLine;
 use crate::report::redact::Disclosure;
+use crate::report::results::RunResults;
 use crate::report::terminal::Screen;
+use crate::report::text::Length;
 use crate::report::{RunReport, csv, html, junit, markdown, text};
 use crate::run::Access;
 use crate::run::Run;
@@ -35,6 +37,9 @@ pub struct ReportArguments {
     /// Leave out keys, packets and replies, so that the report can be shared
     #[arg(long)]
     redact: bool,
+    /// In text, print every count and metric, and cut no list short
+    #[arg(long)]
+    full: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -61,10 +66,12 @@ impl ReportArguments {
         let run = Run::open(&self.folder, Access::Read)?;
         let disclosure = Disclosure::of(self.redact);
         let report = || RunReport::of(&run).map(|report| disclosure.apply(report));
+        let results = || RunResults::read(&run).map(|results| results.disclosed(disclosure));
+        let length = if self.full { Length::Full } else { Length::OneScreen };
         match if self.json { Format::Json } else { self.format } {
-            Format::Text => print(&text::render(&report()?, run.folder(), Screen::for_stdout()))?,
+            Format::Text => print(&text::render(&results()?, run.folder(), length, Screen::for_stdout()))?,
             Format::Json => print_json(&report()?)?,
-            Format::Md => print(&markdown::render(&report()?))?,
+            Format::Md => print(&markdown::render(&results()?))?,
             Format::Junit => print(&junit::render(&report()?))?,
             Format::Html => stream(|out| html::write_run(&run, disclosure, out).map(drop))?,
             Format::Csv => stream(|out| {
@@ -83,21 +90,26 @@ impl ReportArguments {
 
 /// How every command that changes a run ends: it writes the run's page, prints the report and exits by its verdict.
 pub fn conclude(run: &Run, json: bool) -> Result<Exit, Error> {
-    let report = report_with_page(run)?;
-    if json { print_json(&report) } else { print(&text::render(&report, run.folder(), Screen::for_stdout())) }?;
-    Ok(report.verdict.into())
+    let results = results_with_page(run)?;
+    if json {
+        print_json(&results.report)?;
+    } else {
+        print(&text::render(&results, run.folder(), Length::OneScreen, Screen::for_stdout()))?;
+    }
+    Ok(results.report.verdict.into())
 }
 
 /// The verdict does not depend on the page, so one that cannot be written is only a warning.
-pub fn report_with_page(run: &Run) -> Result<RunReport, Error> {
-    save_page(run).or_else(|problem| {
+pub fn results_with_page(run: &Run) -> Result<RunResults, Error> {
+    let saved = save_page(run).inspect(|_| note(&format!("page: {}", run.folder().join(PAGE_FILE).display())));
+    saved.or_else(|problem| {
         note(&format!("warning: {PAGE_FILE} was not written: {problem}"));
-        RunReport::of(run).map_err(Error::Internal)
+        RunResults::read(run).map_err(Error::Internal)
     })
 }
 
-/// Writes the page into the run's folder, and gives the report that it shows.
-pub fn save_page(run: &Run) -> Result<RunReport, Problem> {
+/// Writes the page into the run's folder, and gives the results that it shows.
+pub fn save_page(run: &Run) -> Result<RunResults, Problem> {
     replace_file(&run.folder().join(PAGE_FILE), |out| html::write_run(run, Disclosure::Full, out))
 }
 
@@ -117,7 +129,7 @@ pub fn replace_file<T>(
 }
 
 /// Stdout for a result that is too large to hold. It keeps the first error, and drops what comes after.
-struct Stream {
+pub struct Stream {
     out: BufWriter<std::io::StdoutLock<'static>>,
     error: Option<std::io::Error>,
 }
@@ -142,7 +154,7 @@ impl Write for Stream {
 }
 
 /// A reader that has gone, as after `| head`, is no error.
-fn stream(write: impl FnOnce(&mut Stream) -> Result<(), Problem>) -> Result<(), Error> {
+pub fn stream(write: impl FnOnce(&mut Stream) -> Result<(), Problem>) -> Result<(), Error> {
     let mut stream = Stream { out: BufWriter::new(std::io::stdout().lock()), error: None };
     write(&mut stream)?;
     match stream.flush() {

@@ -210,30 +210,46 @@ impl Gate {
     }
 }
 
+/// What a number in a gate stands for.
+#[derive(Clone, Copy)]
+pub enum Quantity {
+    Value(Metric),
+    Difference(Metric),
+    Confidence,
+}
+
 impl std::fmt::Display for Gate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.metric {
+        f.write_str(&self.in_words(&|_, number| number.to_string()))
+    }
+}
+
+impl Gate {
+    pub fn in_words(&self, number: &dyn Fn(Quantity, f64) -> String) -> String {
+        let bound = match self.metric {
             Some(metric) => {
                 let against = self.against.as_deref().unwrap_or("the baseline");
+                let value = |value| number(Quantity::Value(metric), value);
+                let size = |size| number(Quantity::Difference(metric), size);
                 let bounds = [
-                    self.min.map(|min| format!(">= {min}")),
-                    self.max.map(|max| format!("<= {max}")),
-                    self.margin.map(|margin| format!("no worse than {against} by more than {margin}")),
-                    self.gain.map(|gain| format!("better than {against} by {gain}")),
+                    self.min.map(|min| format!(">= {}", value(min))),
+                    self.max.map(|max| format!("<= {}", value(max))),
+                    self.margin.map(|margin| format!("no worse than {against} by more than {}", size(margin))),
+                    self.gain.map(|gain| format!("better than {against} by {}", size(gain))),
                     self.ratio.map(|ratio| format!("<= {ratio} times that of {against}")),
                 ];
-                write!(f, "{} {}", name_of(&metric), bounds.into_iter().flatten().collect::<Vec<_>>().join(" and "))?;
+                format!("{} {}", name_of(&metric), bounds.into_iter().flatten().collect::<Vec<_>>().join(" and "))
             }
-            None => write!(f, "any of ({})", self.any.iter().map(Gate::to_string).collect::<Vec<_>>().join("; "))?,
-        }
+            None => format!("any of ({})", Vec::from_iter(self.any.iter().map(|it| it.in_words(number))).join("; ")),
+        };
         let qualifiers = [
             self.against.as_ref().filter(|_| self.metric.is_none()).map(|arm| format!("against {arm}")),
-            self.level().map(|level| format!("at confidence {level}")),
+            self.level().map(|level| format!("at confidence {}", number(Quantity::Confidence, level))),
             self.per.map(|_| "per case".to_owned()),
             self.arm.as_ref().map(|arm| format!("for {arm}")),
             self.mode.map(|mode| format!("in {} mode", name_of(&mode))),
             (!self.cases.is_empty()).then(|| format!("on {}", self.cases.join(", "))),
         ];
-        qualifiers.into_iter().flatten().try_for_each(|qualifier| write!(f, " {qualifier}"))
+        std::iter::once(bound).chain(qualifiers.into_iter().flatten()).collect::<Vec<_>>().join(" ")
     }
 }

@@ -18,6 +18,8 @@ use crate::support::names::name_of;
 pub struct Section {
     pub title: &'static str,
     pub rows: Vec<ArmsRow>,
+    /// It is about pairs, sequences or loops, and its first row is their pass rate.
+    pub is_of_replays: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,17 +41,34 @@ pub struct Figure {
     pub interval: Option<String>,
     /// For a share, what to draw.
     pub share: Option<Measure>,
+    /// What to draw on an axis of the metric's own.
+    pub measure: Option<Measure>,
+    /// Only where it adds something to the bounds.
+    pub estimate: Option<EstimateFigure>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct EstimateFigure {
+    pub value: String,
+    /// Only an audit gives one. Without it, the value is a guess that nobody has checked.
+    pub interval: Option<String>,
 }
 
 impl Figure {
     pub fn of(metric: Metric, measure: Option<Measure>) -> Figure {
         let Some(measure) = measure else { return Figure::words(figures::NO_DATA, Tone::Faint) };
+        let estimate = measure.estimate.filter(|estimate| estimate.ci.is_some() || measure.high != Some(measure.low));
         Figure {
             value: figures::bounds(metric, measure.low, measure.high),
             tone: Tone::Plain,
             basis: Some(figures::basis(metric, &measure)),
             interval: figures::interval(metric, &measure),
             share: metric.is_share().then_some(measure),
+            measure: Some(measure),
+            estimate: estimate.map(|estimate| EstimateFigure {
+                value: if estimate.ci.is_some() { figures::percent } else { figures::rough_percent }(estimate.value),
+                interval: estimate.ci.map(|(low, high)| figures::bounds(metric, low, Some(high))),
+            }),
         }
     }
 
@@ -57,9 +76,40 @@ impl Figure {
         Figure { value: value.into(), tone, ..Figure::default() }
     }
 
-    /// The value with its counts.
+    /// For a column of a terminal, which [`Figure::legend`] explains.
+    pub fn in_brief(&self) -> String {
+        match &self.estimate {
+            None => self.value.clone(),
+            Some(EstimateFigure { value, interval: None }) => format!("{} ~{value}", self.value),
+            Some(EstimateFigure { value, interval: Some(interval) }) => format!("{value} [{interval}]"),
+        }
+    }
+
+    pub fn legend<'a>(figures: impl IntoIterator<Item = &'a Figure>) -> Option<String> {
+        let estimates = figures.into_iter().filter_map(|figure| figure.estimate.as_ref());
+        let notes = estimates.map(|estimate| match estimate.interval {
+            None => "A range spans what is still unknown, and ~ marks the best guess, which is unchecked.",
+            Some(_) => "A value before brackets is audited, and they hold its 95% interval.",
+        });
+        Some(Vec::from_iter(notes.collect::<BTreeSet<_>>()).join(" ")).filter(|legend| !legend.is_empty())
+    }
+
+    pub fn in_a_sentence(&self) -> String {
+        match &self.estimate {
+            None => self.value.clone(),
+            Some(EstimateFigure { value, interval: None }) => format!("{}; unchecked guess {value}", self.value),
+            Some(EstimateFigure { value, interval: Some(_) }) => format!("{value} by audit"),
+        }
+    }
+
+    /// The value with its counts, and its estimate.
     pub fn text(&self) -> String {
-        self.basis.as_ref().map_or_else(|| self.value.clone(), |basis| format!("{} ({basis})", self.value))
+        let basis = self.basis.as_ref().map(|basis| format!(" ({basis})")).unwrap_or_default();
+        let estimate = self.estimate.as_ref().map(|EstimateFigure { value, interval }| match interval {
+            None => format!(", likely {value} (unchecked)"),
+            Some(interval) => format!(", audited {value} ({interval})"),
+        });
+        format!("{}{basis}{}", self.value, estimate.unwrap_or_default())
     }
 }
 
@@ -154,7 +204,7 @@ impl Table<'_> {
 
     fn pairs(&mut self) {
         let all = |arm: &ArmSummary| arm.pairs.passed + arm.pairs.failed + arm.pairs.undecided;
-        self.section("Pairs");
+        self.section_of_replays("Pairs");
         self.metric(Metric::PairPassRate, |arm| Some(&arm.metrics));
         self.out_of("defect detected", Tone::Plain, |arm| (arm.pairs.detected, all(arm)));
         self.out_of("defect missed", Tone::Bad, |arm| (arm.pairs.missed, all(arm)));
@@ -163,7 +213,7 @@ impl Table<'_> {
     }
 
     fn sequences(&mut self) {
-        self.section("Sequences");
+        self.section_of_replays("Sequences");
         self.metric(Metric::SequencePassRate, |arm| Some(&arm.modes.get(&Mode::Sequential)?.metrics));
         self.out_of("missed at step 1", Tone::Bad, |arm| (arm.sequences.missed, arm.sequences.total()));
         self.out_of("failed later", Tone::Bad, |arm| (arm.sequences.failed, arm.sequences.total()));
@@ -182,7 +232,7 @@ impl Table<'_> {
     }
 
     fn loops(&mut self) {
-        self.section("Loops");
+        self.section_of_replays("Loops");
         self.metric(Metric::LoopPassRate, |arm| Some(&arm.modes.get(&Mode::Loop)?.metrics));
         self.out_of("code still fails", Tone::Bad, |arm| (arm.loops.failed, arm.loops.total()));
         self.out_of("falsely cleared", Tone::Bad, |arm| (arm.loops.false_clears, arm.loops.total()));
@@ -207,7 +257,7 @@ impl Table<'_> {
         for name in panels.flat_map(|panel| panel.explorers.keys().cloned()).collect::<BTreeSet<_>>() {
             let own = |panel: &PanelEffects| panel.explorers.get(&name).copied();
             self.of_panel(&format!("defects only {name} found"), Tone::Plain, |panel| Some(own(panel)?.unique_defects));
-            self.of_panel(&format!("findings only {name} made"), Tone::Plain, |panel| {
+            self.of_panel(&format!("confirmed findings only {name} made"), Tone::Plain, |panel| {
                 Some(own(panel)?.unique_findings)
             });
         }
@@ -245,7 +295,11 @@ impl Table<'_> {
     }
 
     fn section(&mut self, title: &'static str) {
-        self.sections.push(Section { title, rows: Vec::new() });
+        self.sections.push(Section { title, rows: Vec::new(), is_of_replays: false });
+    }
+
+    fn section_of_replays(&mut self, title: &'static str) {
+        self.sections.push(Section { title, rows: Vec::new(), is_of_replays: true });
     }
 
     fn row(&mut self, label: &str, figure: impl Fn(&ArmSummary) -> Figure) -> Option<&mut ArmsRow> {

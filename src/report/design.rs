@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::figures::{self, count};
-use super::terminal::{Cell, List, Tone};
 use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
 use crate::experiment::plan::lock::STATISTICS;
@@ -20,8 +19,7 @@ use crate::score::escalation::{EscalationResult, EscalationVerdict};
 use crate::score::gates::{GateResult, GateVerdict};
 use crate::score::stopping::StopReason;
 use crate::score::tally::Tally;
-use crate::support::names::name_of;
-use crate::support::printable::shortened;
+use crate::support::printable::abridged;
 
 const LONGEST_LIST: usize = 160;
 
@@ -62,7 +60,7 @@ impl DesignReport {
             format!(
                 "{} count as one, being copies: {}.",
                 count(names.len(), "case"),
-                shortened(&names.join(", "), LONGEST_LIST)
+                abridged(&names.join(", "), LONGEST_LIST)
             )
         });
         let notes = statistics_note(manifest, tally.analysis.version).into_iter().chain(stop_note(manifest));
@@ -112,7 +110,7 @@ fn stop_note(manifest: &Manifest) -> Option<String> {
 }
 
 fn amendment_note(Amendment { at, repeats_before, repeats, cases_added, .. }: &Amendment) -> String {
-    let names = shortened(&cases_added.join(", "), LONGEST_LIST);
+    let names = abridged(&cases_added.join(", "), LONGEST_LIST);
     let changes = [
         (repeats > repeats_before).then(|| format!("from {repeats_before} to {repeats} repeats")),
         (!cases_added.is_empty()).then(|| format!("by {} ({names})", count(cases_added.len(), "case"))),
@@ -164,24 +162,6 @@ pub fn age(from: &str, to: &str) -> String {
         .find(|(unit, _)| apart >= *unit)
         .unwrap_or((1, "second"));
     count(apart / unit, name)
-}
-
-/// The arms in order, each with how it stands to those below it.
-pub fn ranking(Ranking { metric, arms }: &Ranking) -> List {
-    let rows = arms.iter().enumerate().map(|(place, arm)| {
-        let beats = |at: &usize| arm.better_than.contains(&arms[*at].arm);
-        let beaten_from = (place + 1..arms.len()).rev().take_while(beats).last();
-        let standing = match (arm.apart_from_next, beaten_from) {
-            (None, _) => Cell::default(),
-            (_, Some(at)) if at == place + 1 => Cell::new("better than all below", Tone::Good),
-            (Some(true), _) => Cell::new("better than the next", Tone::Good),
-            (_, Some(at)) => format!("not shown apart from the next; better than place {} and below", at + 1).into(),
-            _ => Cell::new("not shown apart from the next", Tone::Faint),
-        };
-        let value = figures::bounds(*metric, arm.value.low, arm.value.high);
-        vec![(place + 1).to_string().into(), (&arm.arm).into(), value.into(), standing]
-    });
-    List::new(format!("Ranking by {}, paired by case", name_of(metric)), &["Place", "Arm", "Value", "Standing"], rows)
 }
 
 /// What to do, as the start of a sentence.

@@ -3,6 +3,7 @@
 use crate::experiment::metric::Metric;
 use crate::grade::Cost;
 use crate::score::sample::Measure;
+use crate::support::names::name_of;
 
 pub const NO_DATA: &str = "no data";
 
@@ -21,6 +22,12 @@ pub fn percent(share: f64) -> String {
         "100" if share < 1.0 - ROUNDING => ">99.9%".to_owned(),
         digits => format!("{digits}%"),
     }
+}
+
+/// A guess, for which a decimal would claim too much. It is rounded to neither end unless it is that.
+pub fn rough_percent(share: f64) -> String {
+    let whole = (share * 100.0).round() / 100.0;
+    percent(if share > 0.0 && share < 1.0 { whole.clamp(0.01, 0.99) } else { whole })
 }
 
 pub fn usd(amount: f64) -> String {
@@ -48,6 +55,28 @@ pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "a, b and c", or with `most` of two "a, b and 3 more". One name is never replaced by a count.
+pub fn listed(names: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    if names.len().saturating_sub(1) > most {
+        let rest = names.drain(most..).count();
+        names.push(format!("{rest} more"));
+    }
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// A metric's name as a sentence has it.
+pub fn metric_in_words(metric: Metric) -> String {
+    match metric {
+        Metric::LatencyP50 => "median latency".to_owned(),
+        Metric::LatencyP95 => "95th-percentile latency".to_owned(),
+        _ => name_of(&metric).replace('_', " "),
+    }
+}
+
 /// One value of a metric, in its unit.
 pub fn value(metric: Metric, value: f64) -> String {
     match metric {
@@ -65,6 +94,12 @@ pub fn bounds(metric: Metric, low: f64, high: Option<f64>) -> String {
         Some((low, high)) if low == high => low,
         Some((low, high)) => format!("{}–{high}", low.trim_end_matches('%')),
     }
+}
+
+/// The one figure that stands for a measure: an audit's estimate, or else its bounds.
+pub fn shown(metric: Metric, measure: &Measure) -> String {
+    let audited = measure.estimate.filter(|estimate| estimate.ci.is_some());
+    audited.map_or_else(|| bounds(metric, measure.low, measure.high), |estimate| value(metric, estimate.value))
 }
 
 /// What a measure rests on: "8/10", "8–9/10", or "n=10" where it is not a count.

@@ -4,7 +4,7 @@ use super::terminal::List;
 use super::{CaseRuling, RunReport};
 use crate::grade::change::GradeChange;
 use crate::support::names::name_of;
-use crate::support::printable::shortened;
+use crate::support::printable::abridged;
 
 const LONGEST_FINDING: usize = 200;
 
@@ -24,7 +24,7 @@ pub fn changes(report: &RunReport) -> Vec<List> {
 pub fn rulings(report: &RunReport) -> List {
     let rows = report.rulings.iter().map(|CaseRuling { case, ruling }| {
         let decision = format!("{} {}", name_of(&ruling.decision), ruling.defects.join(", "));
-        let (finding, by) = (shortened(&ruling.text, LONGEST_FINDING), format!("{}, {}", ruling.by, ruling.at));
+        let (finding, by) = (abridged(&ruling.text, LONGEST_FINDING), format!("{}, {}", ruling.by, ruling.at));
         vec![case.into(), finding.into(), decision.trim_end().into(), by.into(), (&ruling.note).into()]
     });
     List::new("Rulings", &["Case", "Finding", "Decision", "By", "Note"], rows)

@@ -1,14 +1,15 @@
 //! JUnit XML, in which a gate is a test. An inconclusive gate is an error: a skipped test would show as green.
 
 use super::RunReport;
-use super::outline::{GateLine, Outline};
+use super::gate_lines::GateLine;
+use super::outline::Outline;
 use super::terminal::one_line;
-use crate::score::gates::GateVerdict;
+use crate::score::gates::{GateResult, GateVerdict};
 
 pub fn render(report: &RunReport) -> String {
     let outline = Outline::of(report);
     let mut cases: Vec<String> =
-        report.gates.iter().zip(&outline.gates).map(|(gate, line)| gate_case(gate.verdict, line)).collect();
+        report.gates.iter().zip(&outline.gates).map(|(gate, line)| gate_case(gate, line)).collect();
     let with = |verdict| report.gates.iter().filter(|gate| gate.verdict == verdict).count();
     let (failures, mut errors) = (with(GateVerdict::Fail), with(GateVerdict::Inconclusive));
     // Gates can hold on a run that is incomplete, and that run has not passed.
@@ -34,11 +35,11 @@ pub fn render(report: &RunReport) -> String {
     )
 }
 
-fn gate_case(verdict: GateVerdict, gate: &GateLine) -> String {
+fn gate_case(gate: &GateResult, line: &GateLine) -> String {
     let checks: Vec<String> =
-        gate.checks.iter().map(|check| format!("{}: {}", check.verdict.text, check.text)).collect();
+        line.checks.iter().map(|check| format!("{}: {}", check.verdict.text, check.with_cases(usize::MAX))).collect();
     let (body, message) = (lines(checks.iter()), xml(checks.first().map_or("nothing was checked", String::as_str)));
-    let result = match verdict {
+    let result = match gate.verdict {
         GateVerdict::Pass => format!("<system-out>{body}</system-out>"),
         GateVerdict::Fail => format!(r#"<failure type="fail" message="{message}">{body}</failure>"#),
         GateVerdict::Inconclusive => format!(r#"<error type="inconclusive" message="{message}">{body}</error>"#),

@@ -1,8 +1,13 @@
 //! Markdown for a pull-request comment or a job summary: the verdict first, and the long tables folded.
 
-use super::RunReport;
+use super::comparison::ComparisonOutline;
 use super::figures::count;
-use super::outline::{GateLine, Outline, Remark};
+use super::gate_lines::GateLine;
+use super::headline::Headline;
+use super::next::Next;
+use super::outline::{Outline, Remark};
+use super::results::{ANY_RUN, Question, RunResults};
+use super::standings::{Standings, StandingsRow};
 use super::terminal::{Cell, List, Tone};
 use crate::support::markdown::{code, escape};
 
@@ -10,16 +15,33 @@ use crate::support::markdown::{code, escape};
 const MOST_CHECKS: usize = 6;
 const MOST_ROWS: usize = 20;
 
-pub fn render(report: &RunReport) -> String {
-    let outline = Outline::of(report);
-    let mut page = Markdown::opening(&outline.verdict, &outline.reason, &outline.scope, &outline.caveats);
-    page.gates("Gates", &outline.gates);
+pub fn render(results: &RunResults) -> String {
+    let (outline, standings) = (Outline::of(&results.report), Standings::of(results));
+    let mut page = match Headline::of_run(results) {
+        Some(headline) => {
+            let mut page = Markdown::opening(&headline.verdict, &headline.sentence);
+            page.0 += &format!("**{}** {}\n\n", marked(&outline.verdict), escape(&outline.reason));
+            page
+        }
+        None => Markdown::opening(&outline.verdict, &outline.reason),
+    };
+    page.paragraph(&outline.scope);
+    page.caveats(&outline.caveats);
+    if results.question == Question::Ranking {
+        page.standings(&standings);
+    }
+    results.leading().iter().for_each(|it| ComparisonOutline::within_run(it, results).main_differences(&mut page));
+    if results.question != Question::Ranking {
+        page.standings(&standings);
+    }
+    page.next(Next::of_run(results, ANY_RUN).as_ref());
+    page.gates("Gates", &Vec::from_iter(outline.gates.iter().filter(|gate| !gate.is_routine).cloned()));
     for group in &outline.further_gates {
         page.heading(&group.title);
         page.paragraph(&group.note);
         page.gates("", &group.gates);
     }
-    page.arms(&outline);
+    page.every_figure(&outline);
     page.remarks("Failed calls", "Kind", &outline.failures, code);
     page.remarks("Cases that need a look", "Case", &outline.looks, escape);
     if !outline.changes.is_empty() {
@@ -32,15 +54,23 @@ pub fn render(report: &RunReport) -> String {
 pub struct Markdown(String);
 
 impl Markdown {
-    pub fn opening(verdict: &Cell, reason: &str, scope: &str, caveats: &[String]) -> Markdown {
+    pub fn opening(verdict: &Cell, reason: &str) -> Markdown {
         let mut page = Markdown(format!("## blindrun: {}\n\n", marked(verdict)));
         page.paragraph(reason);
-        page.paragraph(scope);
-        if !caveats.is_empty() {
-            page.0.extend(caveats.iter().map(|caveat| format!("> - {}\n", escape(caveat))));
-            page.0.push('\n');
-        }
         page
+    }
+
+    pub fn caveats(&mut self, caveats: &[String]) {
+        if !caveats.is_empty() {
+            self.0.extend(caveats.iter().map(|caveat| format!("> - {}\n", escape(caveat))));
+            self.0.push('\n');
+        }
+    }
+
+    pub(super) fn next(&mut self, next: Option<&Next>) {
+        let Some(Next { text, commands }) = next else { return };
+        let commands: String = commands.iter().map(|words| format!(" {}", code(&words.join(" ")))).collect();
+        self.0 += &format!("**Next.** {}{commands}\n\n", escape(text));
     }
 
     pub fn finish(self) -> String {
@@ -75,7 +105,7 @@ impl Markdown {
     pub fn list(&mut self, list: &List) {
         let shown = |cell: &Cell| if cell.tone == Tone::Plain { escape(&cell.text) } else { marked(cell) };
         self.heading(&list.title);
-        self.short_table(&list.head, list.rows.iter().map(|row| row.iter().map(shown).collect()));
+        self.short_table(&Vec::from_iter(list.head.iter().map(String::as_str)), list.rows.iter().map(|row| row.iter().map(shown).collect()));
     }
 
     pub fn folded(&mut self, title: &'static str, fill: impl FnOnce(&mut Markdown)) {
@@ -93,13 +123,28 @@ impl Markdown {
         let row = |gate: &GateLine| {
             let (checks, others) = gate.evidence(MOST_CHECKS);
             let others = (others > 0).then(|| format!("and {}", count(others, "other check")));
-            let lines: Vec<String> = checks.iter().map(|check| escape(&check.text)).chain(others).collect();
+            let lines: Vec<String> = checks.iter().map(|check| escape(&check.with_cases(MOST_CHECKS))).chain(others).collect();
             vec![marked(&gate.verdict), code(&gate.description), lines.join("<br>")]
         };
         self.table(&["Verdict", "Gate", "What was shown"], gates.iter().map(row));
     }
 
-    fn arms(&mut self, outline: &Outline) {
+    fn standings(&mut self, standings: &Standings) {
+        let is_ranked = standings.rows.iter().any(|row| row.place.is_some());
+        let names = standings.columns.iter().map(|column| column.name.as_str());
+        let head: Vec<&str> = ["arm"].into_iter().chain(names).chain(is_ranked.then_some("shown to beat")).collect();
+        let row = |row: &StandingsRow| {
+            let name = row.place.map_or(row.arm.clone(), |place| format!("{place}. {}", row.arm));
+            let beats = is_ranked.then(|| row.beats.clone().unwrap_or_default().text);
+            let texts = [name].into_iter().chain(row.figures.iter().map(|figure| figure.text())).chain(beats);
+            texts.map(|text| escape(&text)).collect()
+        };
+        self.heading(&standings.title);
+        self.table(&head, standings.rows.iter().map(row));
+        standings.controls.iter().for_each(|controls| self.paragraph(&controls.text));
+    }
+
+    fn every_figure(&mut self, outline: &Outline) {
         let head = |title| std::iter::once(title).chain(outline.arms.iter().map(String::as_str)).collect::<Vec<_>>();
         let cells = |row: &super::arms::ArmsRow| {
             let figures = row.figures.iter().map(|figure| {
@@ -110,11 +155,6 @@ impl Markdown {
             });
             std::iter::once(escape(&row.label)).chain(figures).collect()
         };
-        self.heading("Arms");
-        self.table(
-            &head("Metric"),
-            outline.sections.iter().flat_map(|section| &section.rows).filter(|row| row.is_headline).map(cells),
-        );
         self.folded("Every count and metric", |page| {
             for section in &outline.sections {
                 page.table(&head(section.title), section.rows.iter().map(cells));

@@ -7,16 +7,23 @@ pub mod comparison;
 pub mod comparison_text;
 pub mod csv;
 pub mod design;
+mod differences;
 pub mod figures;
 pub mod graders;
+pub mod gate_lines;
+mod headline;
 mod history;
 pub mod html;
 pub mod junit;
+mod looks;
 mod mark;
 pub mod markdown;
+mod next;
 pub mod outline;
 mod preregistration;
 pub mod redact;
+pub mod results;
+mod standings;
 pub mod terminal;
 pub mod text;
 pub mod verification;
@@ -32,6 +39,7 @@ use crate::agent::builtin::Builtin;
 use crate::agent::entry::AgentKind;
 use crate::agent::spec::AgentSpec;
 use crate::corpus::ruling::{Decision, Ruling};
+use crate::experiment::metric::Metric;
 use crate::experiment::plan::lock::Preregistration;
 use crate::experiment::plan::schedule::NotApplicable;
 use crate::experiment::{IsolationChoice, Mode};
@@ -50,6 +58,7 @@ use crate::sandbox::AgentIsolation;
 use crate::score::difficulty::Difficulty;
 use crate::score::escalation::{self, EscalationResult};
 use crate::score::gates::{self, GateResult, GateVerdict};
+use crate::score::sample::Measure;
 use crate::score::summary::ArmSummary;
 use crate::score::tally::Tally;
 use crate::support::digest::Digest;
@@ -109,6 +118,9 @@ pub struct RunReport {
     pub design: design::DesignReport,
     #[schemars(with = "BTreeMap<String, ArmSummary>")]
     pub arms: IndexMap<String, ArmSummary>,
+    /// The arms whose reviewer is a built-in control, unless the run has no others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub controls: Vec<String>,
     pub not_applicable: Vec<NotApplicable>,
     /// By arm: the comments and passages of its recordings that are no findings.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -120,6 +132,9 @@ pub struct RunReport {
     pub grader: Digest,
     /// By case, with the defects that people have accepted.
     pub keys: BTreeMap<String, Digest>,
+    /// With `--redact`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub redacted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -160,6 +175,13 @@ impl RunReport {
         Ok(RunReport::new(RunFacts::read(run, &standard)?, &standard, &run.grades().tally()?))
     }
 
+    /// An arm's metric over its attempts or, in a run with none, over its replays.
+    pub(crate) fn measure(&self, arm: &str, metric: Metric) -> Option<Measure> {
+        let arm = self.arms.get(arm)?;
+        let replays = arm.modes.values().filter(|_| arm.attempts.planned == 0 || metric.own_mode().is_some());
+        std::iter::once(&arm.metrics).chain(replays.map(|mode| &mode.metrics)).find_map(|it| *it.get(&metric)?)
+    }
+
     /// The report of a run whose grades under `standard` came to `tally`.
     pub fn new(facts: RunFacts, standard: &Standard, tally: &Tally) -> RunReport {
         let (manifest, current) = (&facts.manifest, facts.current_set.as_ref());
@@ -196,7 +218,10 @@ impl RunReport {
         let reviewers = tally.arms.iter().filter(|(name, _)| !is_control(manifest, name));
         let mut design = design::DesignReport::of(manifest, tally, &gates, escalation.as_ref());
         design.design_notes.extend(preregistration::matcher_note(manifest, standard, grader));
+        let controls: Vec<String> = tally.arms.keys().filter(|arm| is_control(manifest, arm)).cloned().collect();
         RunReport {
+            controls: if controls.len() < tally.arms.len() { controls } else { Vec::new() },
+            redacted: false,
             format: REPORT_FORMAT,
             earlier_runs_of_lock: facts.earlier_runs_of_lock,
             retried_failures: tally.arms.values().flat_map(|arm| arm.retried.values()).sum(),
@@ -255,7 +280,7 @@ fn is_wrongly_blocked(tally: &Tally) -> bool {
 }
 
 /// A control is built to find nothing, so it says nothing of how hard a case is.
-fn is_control(manifest: &Manifest, arm: &str) -> bool {
+pub fn is_control(manifest: &Manifest, arm: &str) -> bool {
     let reviewer = manifest.experiment.arms.get(arm).and_then(|arm| manifest.agents.get(&arm.reviewer));
     let Some(AgentSpec::Builtin { name }) = reviewer.map(|agent| AgentSpec::of(&agent.entry)) else { return false };
     Builtin::named(name.as_deref()).is_ok_and(|builtin| Builtin::CONTROLS.contains(&builtin))

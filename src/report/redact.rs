@@ -3,6 +3,8 @@
 use super::{CaseRuling, RunReport};
 use crate::score::compare::Comparison;
 
+/// What every redacted report and comparison says of itself.
+pub const REDACTED: &str = "Redacted: keys, packets, replies and the names of defects are left out.";
 const LEFT_OUT: &str = "(redacted)";
 
 /// How much a report may show.
@@ -20,6 +22,7 @@ impl Disclosure {
 
     pub fn apply_to_comparison(self, mut comparison: Comparison) -> Comparison {
         if self == Disclosure::Redacted {
+            comparison.redacted = true;
             comparison.found_by_one.clear();
             comparison.moved.iter_mut().for_each(|moved| moved.findings.clear());
             comparison.dimensions.iter_mut().chain(&mut comparison.differences).for_each(|row| row.details.clear());
@@ -29,6 +32,7 @@ impl Disclosure {
 
     pub fn apply(self, mut report: RunReport) -> RunReport {
         if self == Disclosure::Redacted {
+            report.redacted = true;
             // The message of a failure can quote a reply, and a reply can state a defect.
             let examples = report.arms.values_mut().flat_map(|arm| arm.failures.values_mut());
             let messages = examples.map(|failures| &mut failures.example);

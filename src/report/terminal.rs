@@ -1,5 +1,6 @@
 //! Lays text out for a terminal: 100 columns, colour only where it is wanted, and no control character let through.
 
+use std::collections::HashSet;
 use std::io::IsTerminal;
 
 use serde::Serialize;
@@ -47,13 +48,13 @@ impl<T: Into<String>> From<T> for Cell {
 #[derive(Clone, Debug, Serialize)]
 pub struct List {
     pub title: String,
-    pub head: Vec<&'static str>,
+    pub head: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
 }
 
 impl List {
-    pub fn new(title: impl Into<String>, head: &[&'static str], rows: impl Iterator<Item = Vec<Cell>>) -> List {
-        List { title: title.into(), head: head.to_vec(), rows: rows.collect() }
+    pub fn new(title: impl Into<String>, head: &[&str], rows: impl Iterator<Item = Vec<Cell>>) -> List {
+        List { title: title.into(), head: head.iter().map(|title| (*title).to_owned()).collect(), rows: rows.collect() }
     }
 }
 
@@ -61,11 +62,12 @@ impl List {
 pub struct Screen {
     has_colour: bool,
     text: String,
+    footnotes: HashSet<String>,
 }
 
 impl Screen {
     pub fn plain() -> Screen {
-        Screen { has_colour: false, text: String::new() }
+        Screen { has_colour: false, text: String::new(), footnotes: HashSet::new() }
     }
 
     /// With colour if stdout is a terminal that can show it and `NO_COLOR` is not set.
@@ -98,6 +100,33 @@ impl Screen {
         self.row(indent, &[(&label.into(), width), (&text.into(), WIDTH.saturating_sub(indent + width + GAP))]);
     }
 
+    pub fn verdict(&mut self, verdict: &Cell, width: usize, sentence: &str) {
+        self.item(0, verdict.clone(), width, sentence);
+    }
+
+    pub fn caveat(&mut self, text: &str) {
+        self.item(0, Cell::new("!", Tone::Unsure), 1, text);
+    }
+
+    /// Under a table. What an earlier one has explained is not said again.
+    pub fn footnote(&mut self, text: &str) {
+        if self.footnotes.insert(text.to_owned()) {
+            self.paragraph(2, Cell::new(text, Tone::Faint));
+        }
+    }
+
+    pub fn next(&mut self, text: &str, commands: &[Vec<String>]) {
+        self.blank();
+        self.item(0, Cell::new("Next", Tone::Strong), "Next".len(), text);
+        commands.iter().for_each(|words| self.command("Next".len() + GAP, words));
+    }
+
+    /// Whether a table of these rows would be one block, with no cell wrapped.
+    pub fn fits(indent: usize, rows: &[Vec<Cell>]) -> bool {
+        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+        indent + (0..columns).map(|at| natural_width(rows, at) + GAP).sum::<usize>() <= WIDTH + GAP
+    }
+
     /// A command to copy. One that is too long goes on after a backslash, and no word of it is broken.
     pub fn command(&mut self, indent: usize, words: &[String]) {
         let mut line = " ".repeat(indent);
@@ -114,9 +143,7 @@ impl Screen {
     /// Aligned rows. Columns that do not fit go on in a further block, which repeats the first column.
     pub fn table(&mut self, indent: usize, rows: &[Vec<Cell>]) {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-        let natural = |at: usize| {
-            rows.iter().filter_map(|row| row.get(at)).map(|cell| one_line(&cell.text).width()).max().unwrap_or(0)
-        };
+        let natural = |at: usize| natural_width(rows, at);
         let first = natural(0).min(if columns > 1 { WIDEST_LABEL } else { WIDTH.saturating_sub(indent) });
         let room = WIDTH.saturating_sub(indent + first);
         let mut blocks: Vec<Vec<(usize, usize)>> = Vec::new();
@@ -166,6 +193,10 @@ impl Screen {
         };
         format!("\x1b[{code}m{text}\x1b[0m")
     }
+}
+
+fn natural_width(rows: &[Vec<Cell>], column: usize) -> usize {
+    rows.iter().filter_map(|row| row.get(column)).map(|cell| one_line(&cell.text).width()).max().unwrap_or(0)
 }
 
 /// `text` on one line, so that it cannot pass for a line of the report.

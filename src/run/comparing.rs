@@ -1,6 +1,6 @@
 //! Reads from stored runs what a comparison needs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::manifest::FrozenAgent;
 use super::{Run, arm_identity, reuse};
@@ -117,26 +117,47 @@ pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options)
     } else if comparison.comparable {
         comparison.decide(&before.evidence, &after.evidence, interleaved);
     }
+    describe_defects(std::slice::from_mut(&mut comparison), second.run)?;
     Ok(comparison)
 }
 
-/// Each later arm of a run against its first, from the run's tally and so without the findings behind a move.
-pub fn against_first(run: &Run, mut tally: Tally) -> Result<Vec<Comparison>, Problem> {
-    let (cases, size) = (case_sets(run, run), RunSize::of(&tally, None));
-    let mut sides = run.experiment().arms.iter().map(|(name, arm)| {
-        let side = Contender { run, name, arm };
-        side.with(side.take_from(&mut tally, &cases.shared, size))
-    });
-    let Some(before) = sides.next().transpose()? else { return Ok(Vec::new()) };
-    let comparisons = sides.map(|after| {
-        let after = after?;
-        let mut comparison = Comparison::undecided(&before, &after, cases.clone(), &Options::default());
+/// Pairs of a run's arms, compared from its tally and so without the findings behind a move.
+pub fn within_run(
+    run: &Run,
+    mut tally: Tally,
+    pairs: &[[&String; 2]],
+    options: &Options,
+) -> Result<Vec<Comparison>, Problem> {
+    let (cases, size, mut arms) = (case_sets(run, run), RunSize::of(&tally, None), BTreeMap::new());
+    for name in pairs.iter().flatten().collect::<BTreeSet<_>>() {
+        let side = Contender::new(run, name)?;
+        let mut evidence = side.take_from(&mut tally, &cases.shared, size);
+        evidence.findings = cases.shared.iter().map(|case| (case.clone(), Findings::default())).collect();
+        arms.insert(name, side.with(evidence)?);
+    }
+    let compared = |[before, after]: &[&String; 2]| {
+        let (before, after) = (&arms[before], &arms[after]);
+        let mut comparison = Comparison::undecided(before, after, cases.clone(), options);
         if comparison.comparable {
             comparison.decide(&before.evidence, &after.evidence, true);
         }
-        Ok(comparison)
-    });
-    comparisons.collect()
+        comparison
+    };
+    let mut comparisons: Vec<Comparison> = pairs.iter().map(compared).collect();
+    describe_defects(&mut comparisons, run)?;
+    Ok(comparisons)
+}
+
+fn describe_defects(comparisons: &mut [Comparison], run: &Run) -> Result<(), Problem> {
+    let lone: Vec<_> = comparisons.iter_mut().flat_map(|comparison| &mut comparison.found_by_one).collect();
+    let Some(standard) = (!lone.is_empty()).then(|| run.grades().standard()).transpose()? else { return Ok(()) };
+    let mut keys = BTreeMap::new();
+    for lone in lone {
+        let key = keys.entry(lone.case.clone()).or_insert_with(|| standard.ruled_key(&lone.case));
+        let defect = key.as_ref().and_then(|ruled| ruled.key.defects.get(&lone.defect));
+        lone.description = defect.map(|defect| defect.description.clone()).unwrap_or_default();
+    }
+    Ok(())
 }
 
 fn case_sets(first: &Run, second: &Run) -> CaseSets {
@@ -148,7 +169,7 @@ fn case_sets(first: &Run, second: &Run) -> CaseSets {
 
 /// The grader and keys of `own`, made fit to grade `other` too. What people and the judge said of the findings of
 /// either run holds for both, or one arm would have fewer unknowns for no merit of its own.
-fn standard_for_both(own: &Run, other: &Run) -> Result<Standard, Problem> {
+pub fn standard_for_both(own: &Run, other: &Run) -> Result<Standard, Problem> {
     let (mut standard, theirs) = (own.grades().standard()?, other.grades().standard()?);
     for (case, answers) in theirs.answers {
         standard.answers.entry(case).or_insert(answers);

@@ -145,6 +145,10 @@ impl Run {
         &self.folder
     }
 
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
     }

@@ -25,6 +25,13 @@ pub fn shortened(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// As [`shortened`], but cut between two words if there is a space in the second half.
+pub fn abridged(text: &str, most: usize) -> String {
+    let Some((end, next)) = text.char_indices().nth(most) else { return text.to_owned() };
+    let space = text[..end + next.len_utf8()].rfind(char::is_whitespace).filter(|space| *space > end / 2);
+    format!("{}…", text[..space.unwrap_or(end)].trim_end())
+}
+
 /// `word` as a POSIX shell must be given it.
 pub fn shell_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c));

@@ -3,6 +3,7 @@
 mod support;
 
 mod action;
+mod answers;
 mod architecture;
 mod assessor;
 mod baseline;

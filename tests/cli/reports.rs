@@ -12,13 +12,17 @@ fn report(project: &Project, arguments: &str) -> String {
     project.blindrun(&format!("report run --format {arguments}")).exits(0).stdout
 }
 
-/// The terminal report with single spaces, so that tests do not depend on its layout.
+/// With single spaces, so that tests do not depend on its layout.
+pub fn spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 fn words(project: &Project) -> String {
-    report(project, "text").split_whitespace().collect::<Vec<_>>().join(" ")
+    spaced(&report(project, "text"))
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no `{part}` in:\n{text:.6000}");
     }
@@ -41,19 +45,20 @@ fn csv_rows(text: &str) -> Vec<std::collections::HashMap<String, String>> {
 }
 
 #[test]
-fn the_terminal_report_leads_with_the_verdict_and_makes_a_bad_reviewer_look_bad() {
-    let text = words(&good_and_bad("{metric: recall, min: 0.8}", 1));
-    assert!(text.starts_with("FAIL 1 of 1 gate failed: recall >= 0.8"), "{text}");
+fn the_full_terminal_report_makes_a_bad_reviewer_look_bad() {
+    let project = good_and_bad("{metric: recall, min: 0.8}", 1);
+    assert_has(&words(&project), &["FAIL 1 of 1 gate failed: recall >= 80%."]);
+    let text = spaced(&report(&project, "text --full"));
     assert_has(
         &text,
         &[
-            "bad: recall is between 0 and 0.5",
+            "bad: recall is between 0% and 50%",
             "recall 100% (4/4) 0–50% (0–2/4)",
             "defect missed 0/2 2/2",
             "false repair demanded 0/2 2/2",
             "failed: crashed 0 2",
             "cost unknown (6 unpriced) unknown (6 unpriced)",
-            "Simulated agents (bad, good)",
+            "Simulated agents (bad and good)",
             "Exploratory",
             "Not baseline-eligible: an agent is simulated",
             "blindrun resume run --retry-failed",
@@ -157,6 +162,11 @@ fn a_redacted_report_holds_no_key_packet_or_reply() {
         let redacted = report(&project, &format!("{format} --redact"));
         assert!(!secrets.iter().any(|secret| redacted.contains(secret)), "{format} gives something away");
     }
+    for format in ["text", "md", "html", "junit"] {
+        assert_has(&report(&project, &format!("{format} --redact")), &["Redacted: keys, packets, replies"]);
+    }
+    assert_eq!(project.blindrun("report run --json --redact").json()["redacted"], true);
+    assert!(!report(&project, "text --redact").contains("blindrun view"));
     assert_has(&report(&project, "md --redact"), &["INCOMPLETE", "1 ruling", "crashed"]);
     project.blindrun("report run --format jsonl --redact").rejects(&["cannot be redacted"]);
 }
@@ -221,10 +231,8 @@ fn a_comparison_is_written_as_a_page_and_as_markdown() {
     let old = project.scripted("old", &[("review", review(&[]))]);
     project.experiment(&[&old, &new], "repeats: 8\narms: {pre: {reviewer: old}, post: {reviewer: new}}").run(0);
     let markdown = project.blindrun("compare run --format md").stdout;
-    assert_has(
-        &markdown,
-        &["Better: recall", r"| <code>recall</code> | 0% (0/16) | 100% (16/16) | \+100 |", "### Comparability"],
-    );
+    let row = r"| <code>recall</code> | 0% (0/16) | 100% (16/16) | \+100 |";
+    assert_has(&markdown, &["post is better than pre in recall", row, "### Comparability"]);
     assert!(project.read("run/comparison.html") == project.blindrun("compare run --format html").stdout);
     assert_has(&project.read("run/report.html"), &["post against pre"]);
 

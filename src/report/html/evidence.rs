@@ -1,14 +1,15 @@
-//! What a cell of the grid opens. It is written as lines of JSON that name earlier lines, so each thing is there once.
+//! What a cell of the grid opens: its grade, its packets, its calls, and the code that its findings point at.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::Write;
 
 use serde::Serialize;
 
-use super::{json_for_page, unwritten};
+use super::evidence_lines::{EvidenceLines, Line, Text, Thing};
+use crate::grade::attempt::AttemptGrade;
 use crate::grade::standard::Standard;
 use crate::grade::unit::Work;
-use crate::grade::{Cost, Graded};
+use crate::grade::{Cost, Graded, Outcome};
 use crate::protocol::Review;
 use crate::protocol::call::Failure;
 use crate::protocol::packet::{Packet, Task};
@@ -20,31 +21,22 @@ use crate::run::stored_calls::{Callee, StoredCall};
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
 use crate::support::names::name_of;
+use crate::support::printable::shortened;
 
-/// The files of a packet that are written out, changed ones first. The viewer fetches the others when asked.
-const PACKET_FILE_BYTES: u64 = 1 << 20;
-
-/// The number of a line, from 0.
-pub type Line = u32;
+/// The files of a packet that the viewer sends at once, changed ones first. It fetches the others when asked.
+const SERVED_FILE_BYTES: u64 = 1 << 20;
+/// A file on disk holds a packet whole up to this size, and of a larger one the changed files that fit in it.
+const SAVED_FILE_BYTES: u64 = 32 << 10;
+/// On each side of a line that a finding names.
+const EXCERPT_LINES: u64 = 4;
+const LONGEST_EXCERPT_LINE: usize = 400;
 
 /// Writes the evidence of units. The last line of each is a [`UnitEvidence`].
 pub struct EvidenceWriter<'a, W> {
     run: &'a Run,
     standard: &'a Standard,
-    out: W,
-    /// Past this many bytes, texts are only named.
-    most_bytes: usize,
-    bytes: usize,
-    lines: Line,
-    written: HashMap<Thing, Line>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Thing {
-    Text(Digest),
-    Json(Digest),
-    Packet(Digest),
-    Key(String),
+    lines: EvidenceLines<W>,
+    is_for_file: bool,
 }
 
 #[derive(Serialize)]
@@ -53,6 +45,8 @@ struct UnitEvidence {
     key: Line,
     /// By snapshot, in the order in which they were shown.
     packets: Vec<(String, Line)>,
+    /// The code around each place that an attempt's findings name.
+    excerpts: Vec<Line>,
     calls: Vec<CallEvidence>,
     /// The reply of an agent that is not called.
     recording: Option<Line>,
@@ -92,6 +86,16 @@ struct PacketEvidence<'a> {
     task: &'a Task,
     diff: Text,
     files: Vec<FileEvidence<'a>>,
+    /// How many more the packet has.
+    other_files: usize,
+}
+
+#[derive(Serialize)]
+struct Excerpt<'a> {
+    path: &'a str,
+    /// The number of the first of `lines`.
+    from: u64,
+    lines: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -101,16 +105,26 @@ struct FileEvidence<'a> {
     content: Text,
 }
 
-/// The line of a text; null if there was no room for it.
-type Text = Option<Line>;
-
 impl<'a, W: Write> EvidenceWriter<'a, W> {
     pub fn new(run: &'a Run, standard: &'a Standard, out: W, most_bytes: usize) -> Self {
-        EvidenceWriter { run, standard, out, most_bytes, bytes: 0, lines: 0, written: HashMap::new() }
+        EvidenceWriter { run, standard, lines: EvidenceLines::new(out, most_bytes), is_for_file: false }
+    }
+
+    /// For a page that is kept and sent around, and so must be small.
+    pub fn for_file(run: &'a Run, standard: &'a Standard, out: W, most_bytes: usize) -> Self {
+        let mut writer = EvidenceWriter::new(run, standard, out, most_bytes);
+        (writer.is_for_file, writer.lines.deflates) = (true, true);
+        writer
+    }
+
+    /// Goes on with the units of another run, whose keys may differ.
+    pub fn turn_to(&mut self, run: &'a Run, standard: &'a Standard) {
+        (self.run, self.standard) = (run, standard);
+        self.lines.written.retain(|thing, _| !matches!(thing, Thing::Key(_)));
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.lines.bytes
     }
 
     pub fn unit(&mut self, graded: &Graded) -> Result<Line, Problem> {
@@ -119,7 +133,7 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             run.inputs().cases.get(&unit.case).ok_or_else(|| run.calls().damaged(format!("`{unit}` has no case")))?;
         let snapshots: Vec<&String> = match (&unit.work, &graded.outcome) {
             (Work::Attempt(snapshot), _) => vec![snapshot],
-            (_, crate::grade::Outcome::Loop(grade)) => vec![&grade.snapshot],
+            (_, Outcome::Loop(grade)) => vec![&grade.snapshot],
             _ => case.key.sequence.iter().collect(),
         };
         let mut packets = Vec::new();
@@ -139,7 +153,8 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
         }
         let evidence = UnitEvidence {
             readings,
-            outcome: self.json(&graded.outcome)?,
+            excerpts: self.excerpts(&graded.outcome, &case.packets)?,
+            outcome: self.lines.json(&graded.outcome)?,
             key: self.key(&unit.case)?,
             packets,
             calls: calls
@@ -149,12 +164,12 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
                 .collect::<Result<_, _>>()?,
             recording: recording
                 .and_then(|recording| recording.review.as_ref().ok())
-                .map(|review| self.json(review))
+                .map(|review| self.lines.json(review))
                 .transpose()?,
             time: graded.seconds.map(figures::seconds),
             cost: graded.cost.as_ref().map(figures::cost),
         };
-        self.json(&evidence)
+        self.lines.json(&evidence)
     }
 
     fn reading(
@@ -167,32 +182,53 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
         let review = split.as_ref().map_or(review, Ok);
         Ok(ReadingEvidence {
             by_splitter: split.is_some(),
-            raw: self.text(raw.as_bytes())?,
-            review: review.as_ref().ok().map(|review| self.json(review)).transpose()?,
+            raw: self.lines.text(raw.as_bytes())?,
+            review: review.as_ref().ok().map(|review| self.lines.json(review)).transpose()?,
             unread: review.err(),
-            left_out: self.json(&left_out)?,
+            left_out: self.lines.json(&left_out)?,
         })
     }
 
     fn key(&mut self, case: &str) -> Result<Line, Problem> {
-        self.once(Thing::Key(case.to_owned()), |this| this.json(&this.standard.ruled_key(case).map(|ruled| ruled.key)))
+        self.once(Thing::Key(case.to_owned()), |this| this.lines.json(&this.standard.ruled_key(case).map(|ruled| ruled.key)))
     }
 
     pub fn packet(&mut self, packet: &Packet) -> Result<Line, Problem> {
         self.once(Thing::Packet(packet.identity()), |this| {
-            let diff = this.text(packet.diff.as_bytes())?;
+            let diff = this.lines.text(packet.diff.as_bytes())?;
             let changed: HashSet<&str> = packet.diff.lines().filter_map(|line| line.strip_prefix("+++ b/")).collect();
             let mut entries: Vec<_> = packet.files.iter().collect();
             entries.sort_by_key(|(path, _)| !changed.contains(path.as_str()));
-            let (mut files, mut room) = (Vec::new(), PACKET_FILE_BYTES);
+            let (all, size) = (entries.len(), entries.iter().map(|(_, entry)| entry.blob.size()).sum::<u64>());
+            if this.is_for_file && size > SAVED_FILE_BYTES {
+                entries.retain(|(path, _)| changed.contains(path.as_str()));
+            }
+            let (mut files, mut room) = (Vec::new(), if this.is_for_file { SAVED_FILE_BYTES } else { SERVED_FILE_BYTES });
             for (path, entry) in entries {
                 let (digest, left) = (entry.blob.digest(), room.checked_sub(entry.blob.size()));
                 room = left.unwrap_or(room);
-                let content = if left.is_some() { this.stored(digest, || entry.blob.read())? } else { None };
+                let content = if left.is_some() { this.lines.stored(digest, || entry.blob.read())? } else { None };
                 files.push(FileEvidence { path, digest, content });
             }
-            this.json(&PacketEvidence { task: &packet.task, diff, files })
+            this.lines.json(&PacketEvidence { task: &packet.task, diff, other_files: all - files.len(), files })
         })
+    }
+
+    fn excerpts(&mut self, outcome: &Outcome, packets: &BTreeMap<String, Packet>) -> Result<Vec<Line>, Problem> {
+        let Outcome::Attempt(AttemptGrade { review, .. }) = outcome else { return Ok(Vec::new()) };
+        let findings = review.findings.iter().map(|graded| &graded.finding);
+        let places: BTreeSet<_> = findings.filter_map(|finding| finding.file.as_ref().zip(finding.line)).collect();
+        let mut excerpts = Vec::new();
+        for (path, line) in places {
+            let Some(entry) = packets.get(&review.snapshot).and_then(|packet| packet.files.get(path)) else { continue };
+            excerpts.push(self.once(Thing::Excerpt(path.clone(), entry.blob.digest(), line), |this| {
+                let (text, from) = (entry.blob.text()?.unwrap_or_default(), line.saturating_sub(EXCERPT_LINES).max(1));
+                let around = (1..).zip(text.lines()).filter(|(at, _)| *at >= from && line.abs_diff(*at) <= EXCERPT_LINES);
+                let lines = around.map(|(_, text)| shortened(text, LONGEST_EXCERPT_LINE)).collect();
+                this.lines.json(&Excerpt { path, from, lines })
+            })?);
+        }
+        Ok(excerpts)
     }
 
     fn call(&mut self, call: StoredCall) -> Result<CallEvidence, Problem> {
@@ -210,51 +246,19 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             time: figures::seconds(record.seconds),
             cost: agent.as_ref().map(|_| figures::cost(&Cost::from(record.usage))),
             agent,
-            request: self.stored(record.request, || calls.content(record.request))?,
-            stdout: self.text(&output.stdout)?,
-            stderr: self.text(&output.stderr)?,
-            answer: output.answer.map(|answer| self.text(&answer)).transpose()?,
+            request: self.lines.stored(record.request, || calls.content(record.request))?,
+            stdout: self.lines.text(&output.stdout)?,
+            stderr: self.lines.text(&output.stderr)?,
+            answer: output.answer.map(|answer| self.lines.text(&answer)).transpose()?,
         })
     }
 
-    fn text(&mut self, bytes: &[u8]) -> Result<Text, Problem> {
-        self.stored(Digest::of(bytes), || Ok(bytes))
-    }
-
-    /// `read` is called only if the text is not there yet.
-    fn stored<B: AsRef<[u8]>>(
-        &mut self,
-        digest: Digest,
-        read: impl FnOnce() -> Result<B, Problem>,
-    ) -> Result<Text, Problem> {
-        let thing = Thing::Text(digest);
-        if let Some(line) = self.written.get(&thing) {
-            return Ok(Some(*line));
-        }
-        let bytes = read()?;
-        let fits = bytes.as_ref().len() <= self.most_bytes.saturating_sub(self.bytes);
-        let write = |this: &mut Self| this.line(&json_for_page(&String::from_utf8_lossy(bytes.as_ref())));
-        fits.then(|| self.once(thing, write)).transpose()
-    }
-
-    fn json(&mut self, value: &impl Serialize) -> Result<Line, Problem> {
-        let json = json_for_page(value);
-        self.once(Thing::Json(Digest::of(&json)), |this| this.line(&json))
-    }
-
     fn once(&mut self, thing: Thing, write: impl FnOnce(&mut Self) -> Result<Line, Problem>) -> Result<Line, Problem> {
-        if let Some(line) = self.written.get(&thing) {
+        if let Some(line) = self.lines.written.get(&thing) {
             return Ok(*line);
         }
         let line = write(self)?;
-        self.written.insert(thing, line);
+        self.lines.written.insert(thing, line);
         Ok(line)
-    }
-
-    fn line(&mut self, json: &str) -> Result<Line, Problem> {
-        writeln!(self.out, "{json}").map_err(unwritten)?;
-        self.bytes += json.len() + 1;
-        self.lines += 1;
-        Ok(self.lines - 1)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::evidence::Line;
+use super::evidence_lines::Line;
 use crate::grade::Graded;
 use crate::grade::unit::{Unit, Work};
 use crate::report::mark::Mark;

@@ -1,33 +1,35 @@
 //! The self-contained page: its script, its style and its data in one file that asks the network for nothing.
 
+pub mod document;
 pub mod evidence;
+mod evidence_lines;
 pub mod grid;
 pub mod overview;
 
 use std::io::Write;
 
-use base64::Engine;
-use serde::Serialize;
-
 use super::RunReport;
 use super::comparison::ComparisonOutline;
 use super::mark::Mark;
 use super::redact::Disclosure;
+use super::results::{ANY_RUN, RunResults};
 use crate::grade::Graded;
 use crate::run::Run;
-use crate::run::comparing::against_first;
+use crate::run::comparing::standard_for_both;
 use crate::run::facts::RunFacts;
 use crate::score::compare::Comparison;
-use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
+use document::{closing, opening};
 use evidence::EvidenceWriter;
+use evidence_lines::Line;
 use grid::Grid;
-use overview::{Overview, RunOverview};
+use overview::{ComparisonOverview, Overview, RunOverview};
 
-/// The evidence that one file holds: a browser still opens this much at once.
+/// The evidence that one file holds, before compression: a browser still opens this much at once.
 const EVIDENCE_BYTES: usize = 32 << 20;
 
-const STYLE: &str = include_str!("page/page.css");
+const STYLES: &[&str] =
+    &[include_str!("page/page.css"), include_str!("page/summary.css"), include_str!("page/evidence.css")];
 const VIEWER_STYLE: &str = include_str!("page/viewer/viewer.css");
 
 /// Each module comes after those that it imports.
@@ -37,12 +39,19 @@ const MODULES: &[&str] = &[
     include_str!("page/route.js"),
     include_str!("page/marks.js"),
     include_str!("page/plots.js"),
+    include_str!("page/scatter.js"),
+    include_str!("page/answer.js"),
+    include_str!("page/gates.js"),
+    include_str!("page/standings.js"),
     include_str!("page/comparison.js"),
     include_str!("page/summary.js"),
+    include_str!("page/code.js"),
     include_str!("page/packet.js"),
     include_str!("page/grades.js"),
+    include_str!("page/panel.js"),
     include_str!("page/timeline.js"),
     include_str!("page/detail.js"),
+    include_str!("page/case.js"),
     include_str!("page/grid.js"),
     include_str!("page/shell.js"),
     include_str!("page/main.js"),
@@ -58,47 +67,68 @@ const VIEWER_MODULES: &[&str] = &[
     include_str!("page/viewer/live.js"),
 ];
 
-/// A file cannot import from itself, so the modules are joined into one scope without their `import` statements.
-fn script(is_live: bool) -> String {
-    let modules = MODULES.iter().chain(if is_live { VIEWER_MODULES } else { &[] });
-    let mut is_in_import = false;
-    let lines = modules.flat_map(|module| module.lines()).filter(|line| {
-        let is_import = is_in_import || line.starts_with("import ");
-        is_in_import = is_import && !line.ends_with(';');
-        !is_import
-    });
-    lines.flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Writes a run's page as its grades go by, and gives the report that they came to.
-pub fn write_run(run: &Run, disclosure: Disclosure, out: &mut impl Write) -> Result<RunReport, Problem> {
-    out.write_all(opening(false).as_bytes()).map_err(unwritten)?;
+/// Writes a run's page as its grades go by, and gives the results that they came to.
+pub fn write_run(run: &Run, disclosure: Disclosure, out: &mut impl Write) -> Result<RunResults, Problem> {
+    out.write_all(opening(false, None).as_bytes()).map_err(unwritten)?;
     let standard = run.grades().standard()?;
     let (mut tally, mut grid) = (run.grades().empty_tally()?, Grid::default());
-    let mut evidence = EvidenceWriter::new(run, &standard, &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
-    let mut room = Room { units: run.schedule().units().count(), seen: 0, taken: 0, left_out: 0 };
-    let mut failure = None;
+    let mut evidence = EvidenceWriter::for_file(run, &standard, &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
+    let mut room = Room::new(run.schedule().units().count(), disclosure);
     run.grades().each_grade(|graded| {
-        let is_shown = disclosure == Disclosure::Full && failure.is_none() && room.admits(&graded, evidence.bytes());
-        let line = is_shown.then(|| evidence.unit(&graded).map_err(|problem| failure = Some(problem)).ok());
         tally.add(&graded);
-        grid.add(&graded, line.flatten());
+        grid.add(&graded, room.offer(&graded, &mut evidence));
     })?;
-    failure.map_or(Ok(()), Err)?;
-    let report = disclosure.apply(RunReport::new(RunFacts::read(run, &standard)?, &standard, &tally));
-    let mut overview = RunOverview::of(&report, &against_first(run, tally)?, grid.rows(disclosure));
-    (overview.is_redacted, overview.left_out) = (disclosure == Disclosure::Redacted, room.left_out);
+    let left_out = room.left_out()?;
+    let report = RunReport::new(RunFacts::read(run, &standard)?, &standard, &tally);
+    let results = RunResults::new(run, report, tally)?.disclosed(disclosure);
+    let mut overview = RunOverview::of(&results, ANY_RUN, grid.rows(disclosure));
+    overview.left_out = left_out;
     out.write_all(closing(&Overview::Run(overview.into())).as_bytes()).map_err(unwritten)?;
-    Ok(report)
+    Ok(results)
 }
 
-pub fn comparison(comparison: &Comparison) -> String {
-    opening(false) + &closing(&Overview::Comparison(ComparisonOutline::of(comparison).into()))
+/// Writes the page of a comparison of an arm of each of `runs`, with both arms' reviews of the cases that they share.
+pub fn write_comparison(
+    comparison: &Comparison,
+    runs: [&Run; 2],
+    identity: &str,
+    out: &mut impl Write,
+) -> Result<(), Problem> {
+    out.write_all(opening(false, Some(identity)).as_bytes()).map_err(unwritten)?;
+    let (outline, disclosure) = (ComparisonOutline::of(comparison), Disclosure::of(comparison.redacted));
+    let names = [outline.first.clone(), outline.second.clone()];
+    let is_regraded = comparison.regrade.is_some();
+    let standard_of = |run: &Run| if is_regraded { standard_for_both(runs[1], runs[0]) } else { run.grades().standard() };
+    let standards = [standard_of(runs[0])?, standard_of(runs[1])?];
+    let mut evidence = EvidenceWriter::for_file(runs[0], &standards[0], &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
+    let units = comparison.first.units + comparison.second.units;
+    let (mut room, mut grid) = (Room::new(units as usize, disclosure), Grid::default());
+    for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate().filter(|_| comparison.comparable) {
+        evidence.turn_to(runs[at], &standards[at]);
+        let add = |mut graded: Graded| {
+            if graded.unit.arm == side.arm && comparison.cases.shared.binary_search(&graded.unit.case).is_ok() {
+                let line = room.offer(&graded, &mut evidence);
+                graded.unit.arm.clone_from(&names[at]);
+                grid.add(&graded, line);
+            }
+        };
+        let grades = runs[at].grades();
+        if is_regraded { grades.each_grade_under(&standards[at], add) } else { grades.each_grade(add) }?;
+    }
+    let overview = ComparisonOverview {
+        started: runs[1].manifest().started.clone(),
+        comparisons: [outline],
+        arms: names,
+        grid: grid.rows(disclosure),
+        is_redacted: comparison.redacted,
+        left_out: room.left_out()?,
+    };
+    out.write_all(closing(&Overview::Comparison(overview.into())).as_bytes()).map_err(unwritten)
 }
 
 /// The page that the viewer serves. It holds no data, and may ask its own server for it.
 pub fn live() -> String {
-    opening(true) + &closing(&Overview::Live)
+    opening(true, None) + &closing(&Overview::Live)
 }
 
 /// Shares out [`EVIDENCE_BYTES`] in one pass. Half is there from the start and half comes unit by unit, so that the
@@ -108,9 +138,27 @@ struct Room {
     seen: usize,
     taken: usize,
     left_out: u64,
+    disclosure: Disclosure,
+    failure: Option<Problem>,
 }
 
 impl Room {
+    fn new(units: usize, disclosure: Disclosure) -> Room {
+        Room { units, seen: 0, taken: 0, left_out: 0, disclosure, failure: None }
+    }
+
+    /// Writes a unit's evidence, if it may be shown and there is room for it.
+    fn offer(&mut self, graded: &Graded, evidence: &mut EvidenceWriter<'_, impl Write>) -> Option<Line> {
+        let is_shown =
+            self.disclosure == Disclosure::Full && self.failure.is_none() && self.admits(graded, evidence.bytes());
+        is_shown.then(|| evidence.unit(graded).map_err(|problem| self.failure = Some(problem)).ok()).flatten()
+    }
+
+    /// How many units there was no room for, unless writing one failed.
+    fn left_out(self) -> Result<u64, Problem> {
+        self.failure.map_or(Ok(self.left_out), Err)
+    }
+
     fn admits(&mut self, graded: &Graded, written: usize) -> bool {
         /// Even a unit that adds few bytes takes time to look up.
         const LEAST_BYTES: usize = 2048;
@@ -124,44 +172,6 @@ impl Room {
         self.left_out += u64::from(!fits);
         fits
     }
-}
-
-/// Up to where the lines of evidence go.
-fn opening(is_live: bool) -> String {
-    let hash = |text: &str| base64::engine::general_purpose::STANDARD.encode(Digest::of(text).as_bytes());
-    // A browser hashes the text after it has made its line ends alike.
-    let style = [STYLE, if is_live { VIEWER_STYLE } else { "" }].concat().replace('\r', "");
-    let (script_hash, style_hash) = (hash(&script(is_live)), hash(&style));
-    let connect = if is_live { "; connect-src 'self'" } else { "" };
-    format!(
-        r#"<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'sha256-{script_hash}'; style-src 'sha256-{style_hash}'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'{connect}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="no-referrer">
-<title>blindrun</title>
-<link rel="icon" href="data:,">
-<style>{style}</style>
-</head>
-<body>
-<noscript>This report needs JavaScript. <code>blindrun report RUN --format md</code> does not.</noscript>
-<script type="application/x-ndjson" id="evidence">"#
-    )
-}
-
-fn closing(overview: &Overview) -> String {
-    format!(
-        "</script>\n<script type=\"application/json\" id=\"overview\">{}</script>\n<script type=\"module\">{}</script>\n</body>\n</html>\n",
-        json_for_page(overview),
-        script(matches!(overview, Overview::Live))
-    )
-}
-
-/// JSON with no `<`, so that nothing in it can end its element or open a comment.
-fn json_for_page(value: &impl Serialize) -> String {
-    to_json(value).replace('<', "\\u003c")
 }
 
 fn unwritten(error: std::io::Error) -> Problem {

@@ -5,10 +5,13 @@ use serde::Serialize;
 use super::grid::GridRow;
 use crate::experiment::metric::Metric;
 use crate::report::comparison::ComparisonOutline;
+use crate::report::headline::Headline;
+use crate::report::next::Next;
 use crate::report::outline::Outline;
+use crate::report::results::{Question, RunResults};
+use crate::report::standings::Standings;
 use crate::report::terminal::List;
 use crate::report::{AgentReport, RunReport, figures, history};
-use crate::score::compare::Comparison;
 use crate::score::sample::Measure;
 use crate::support::names::name_of;
 
@@ -16,7 +19,7 @@ use crate::support::names::name_of;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Overview {
     Run(Box<RunOverview>),
-    Comparison(Box<ComparisonOutline>),
+    Comparison(Box<ComparisonOverview>),
     /// The page asks the viewer for a run's overview, again and again.
     Live,
 }
@@ -25,13 +28,33 @@ pub enum Overview {
 pub struct RunOverview {
     started: String,
     outline: Outline,
-    /// Each later arm against the first.
+    headline: Option<Headline>,
+    standings: Standings,
+    /// Whether the ranking comes before the comparisons.
+    is_ranking: bool,
     comparisons: Vec<ComparisonOutline>,
+    /// How many of those the page opens on.
+    leading: usize,
+    next: Option<Next>,
+    /// The arms best first, and then the controls.
+    arms: Vec<String>,
+    controls: Vec<String>,
     points: Vec<Point>,
     provenance: Vec<List>,
     grid: Vec<GridRow>,
-    pub is_redacted: bool,
+    is_redacted: bool,
     /// Cells whose evidence the file had no room for.
+    pub left_out: u64,
+}
+
+/// The page of `compare`. Its grid goes by the names of the two sides.
+#[derive(Serialize)]
+pub struct ComparisonOverview {
+    pub started: String,
+    pub comparisons: [ComparisonOutline; 1],
+    pub arms: [String; 2],
+    pub grid: Vec<GridRow>,
+    pub is_redacted: bool,
     pub left_out: u64,
 }
 
@@ -52,10 +75,12 @@ struct Coordinate {
 }
 
 impl RunOverview {
-    pub fn of(report: &RunReport, comparisons: &[Comparison], grid: Vec<GridRow>) -> RunOverview {
-        let points = report.arms.iter().map(|(arm, summary)| {
+    /// `folder` is the run's, as its next command names it.
+    pub fn of(results: &RunResults, folder: &str, grid: Vec<GridRow>) -> RunOverview {
+        let report = &results.report;
+        let points = results.order.iter().map(|arm| {
             let along = |metric| {
-                let measure = (*summary.metrics.get(&metric)?)?;
+                let measure = report.measure(arm, metric)?;
                 Some(Coordinate { measure, text: figures::bounds(metric, measure.low, measure.high) })
             };
             let (recall, cost, latency) =
@@ -65,11 +90,18 @@ impl RunOverview {
         RunOverview {
             started: report.started.clone(),
             outline: Outline::of(report),
-            comparisons: comparisons.iter().map(ComparisonOutline::within_run).collect(),
+            headline: Headline::of_run(results),
+            standings: Standings::of(results),
+            is_ranking: results.question == Question::Ranking,
+            comparisons: results.comparisons.iter().map(|it| ComparisonOutline::within_run(it, results)).collect(),
+            leading: results.leading().len(),
+            next: Next::of_run(results, folder),
+            arms: [&results.order[..], &report.controls].concat(),
+            controls: report.controls.clone(),
             points: points.collect(),
             provenance: provenance(report),
             grid,
-            is_redacted: false,
+            is_redacted: report.redacted,
             left_out: 0,
         }
     }

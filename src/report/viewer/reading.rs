@@ -14,9 +14,9 @@ use crate::grade::standard::Standard;
 use crate::report::RunReport;
 use crate::report::html::overview::RunOverview;
 use crate::report::redact::Disclosure;
+use crate::report::results::RunResults;
 use crate::run::Run;
 use crate::run::adjudication::{Item, ItemId};
-use crate::run::comparing::against_first;
 use crate::run::facts::RunFacts;
 use crate::score::gates::GateResult;
 use crate::support::digest::to_json;
@@ -93,7 +93,9 @@ impl RunReading {
         let (run, standard, grades) = (&*self.run, &self.standard, &self.grades);
         let tally = grades.tally(run)?;
         let report = RunReport::new(self.facts.clone(), standard, &tally);
-        let overview = RunOverview::of(&report, &against_first(run, tally)?, grades.grid().rows(Disclosure::Full));
+        let results = RunResults::new(run, report, tally)?;
+        let overview = RunOverview::of(&results, &run.folder().to_string_lossy(), grades.grid().rows(Disclosure::Full));
+        let report = results.report;
 
         let waiting = grades.waiting(&Stakes::of(&report.gates, run.inputs().cases.keys()));
         let first = || waiting.iter().take(ITEMS_AT_ONCE);

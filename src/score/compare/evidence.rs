@@ -8,7 +8,7 @@ use crate::grade::{Graded, Outcome};
 use crate::score::advice::RunSize;
 use crate::score::analysis::Analysis;
 use crate::score::tally::{ArmTally, Tally};
-use crate::support::printable::shortened;
+use crate::support::printable::abridged;
 
 const EXAMPLE_CHARACTERS: usize = 300;
 
@@ -73,7 +73,7 @@ impl Findings {
         for (snapshot, finding) in findings.filter(|(_, finding)| finding.grade != Grade::Duplicate) {
             let kind = FindingKind::of(snapshot, finding);
             if seen.insert(kind.clone()) {
-                let example = || shortened(&finding.finding.text, EXAMPLE_CHARACTERS);
+                let example = || abridged(&finding.finding.text, EXAMPLE_CHARACTERS);
                 let new = || Raised { grade: finding.grade, count: 0, example: example() };
                 self.kinds.entry(kind).or_insert_with(new).count += 1;
             }

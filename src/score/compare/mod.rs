@@ -61,6 +61,7 @@ impl Comparison {
             margin: None,
             notes: Vec::new(),
             regrade: None,
+            redacted: false,
         }
     }
 

@@ -65,6 +65,7 @@ pub fn found_by_one(first: &ArmEvidence, second: &ArmEvidence) -> Vec<LoneDefect
                 lone.push(LoneDefect {
                     case: case.clone(),
                     defect: defect.clone(),
+                    description: String::new(),
                     first: before,
                     second: after,
                     undecided,

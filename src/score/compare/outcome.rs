@@ -44,6 +44,9 @@ pub struct Comparison {
     pub notes: Vec<String>,
     /// With `--regrade`.
     pub regrade: Option<TwoByTwo>,
+    /// With `--redact`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub redacted: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -233,6 +236,9 @@ pub struct Count {
 pub struct LoneDefect {
     pub case: String,
     pub defect: String,
+    /// As the second side's key words it.
+    #[serde(default)]
+    pub description: String,
     /// The attempts that found it.
     pub first: Count,
     pub second: Count,

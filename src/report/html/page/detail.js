@@ -1,25 +1,33 @@
 // The panel that a cell opens: its grade, its packets and its calls.
 
-import { awaited, button, el, fill, folded, paged, set } from "./dom.js";
-import { attemptView } from "./grades.js";
+import { awaited, button, el, fill, folded, link, paged, set } from "./dom.js";
+import { lineNotes, reviewOf, reviewView, verdictNote } from "./grades.js";
 import { attemptsOf, markBadge, workName } from "./marks.js";
 import { callView, leftOut, packetView, readingView, textBlock } from "./packet.js";
-import { amended, currentRoute, panelAddress, withoutPanel, workParam } from "./route.js";
+import { panelView } from "./panel.js";
+import { address, amended, currentRoute, panelAddress, withoutPanel, workParam } from "./route.js";
 import { evidenceOf } from "./source.js";
 import { loopView, sequenceView } from "./timeline.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Lines } from "./source.js" */
 /** @import { Attempt } from "./marks.js" */
-/** @import { CaseKey, Outcome, RunOverview, Unit, UnitEvidence } from "./types.js" */
+/** @import { CaseKey, Excerpt, Outcome, Page, Unit, UnitEvidence } from "./types.js" */
 
 /**
  * @param {Outcome} outcome
  * @param {CaseKey} key
+ * @param {Excerpt[]} excerpts
  */
-function outcomeView(outcome, key) {
-  if ("attempt" in outcome) return attemptView(outcome.attempt, key);
-  return "sequence" in outcome ? sequenceView(outcome.sequence, key) : loopView(outcome.loop);
+export function outcomeView(outcome, key, excerpts) {
+  if ("sequence" in outcome) return sequenceView(outcome.sequence, key);
+  if ("loop" in outcome) return loopView(outcome.loop);
+  const { attempt } = outcome;
+  return [
+    verdictNote(attempt),
+    reviewView(reviewOf(attempt, key, excerpts)),
+    attempt.panel && panelView(attempt.panel, key),
+  ];
 }
 
 /**
@@ -71,6 +79,10 @@ function evidenceView(unit, lines, line) {
   const evidence = lines.at(line);
   const { packets } = evidence;
   const key = { ...lines.at(evidence.key), case: unit.case };
+  /** @type {Outcome} */
+  const outcome = lines.at(evidence.outcome);
+  const excerpts = evidence.excerpts.map((line) => lines.at(line));
+  const notes = () => ("attempt" in outcome ? lineNotes(outcome.attempt.review, unit.arm) : []);
   const effort = el("p", "note", `Time: ${evidence.time ?? "unknown"} · cost: ${evidence.cost ?? "unknown"}`);
   const shown = () =>
     packets.map(([name, packet], at) => folded(`Snapshot ${name}`, () => packetView(lines, packet), at === 0));
@@ -79,9 +91,9 @@ function evidenceView(unit, lines, line) {
     ? [["read", "As read", () => evidence.readings.map((reading) => readingView(lines, reading))]]
     : [];
   return tabbed([
-    ["grade", "Grade", () => el("div", "", outcomeView(lines.at(evidence.outcome), key), effort)],
+    ["grade", "Grade", () => el("div", "", outcomeView(outcome, key, excerpts), effort)],
     ...readings,
-    ["packet", "Packet", () => (packets.length === 1 ? packetView(lines, packets[0][1]) : shown())],
+    ["packet", "Packet", () => (packets.length === 1 ? packetView(lines, packets[0][1], notes(), excerpts) : shown())],
     ["calls", `Calls (${evidence.calls.length})`, () => callsView(lines, evidence)],
   ]);
 }
@@ -97,18 +109,25 @@ function closePanel() {
 }
 
 /**
- * @param {RunOverview} run
+ * @param {Page} page
  * @param {Attempt} attempt
  */
-function sheet(run, { unit, mark, line }) {
-  const content = run.is_redacted
+function sheet(page, { unit, mark, line }) {
+  const content = page.is_redacted
     ? el("p", "notice", "This page is redacted: it holds no key, packet or reply.")
     : awaited(evidenceOf(unit, line).then((found) => (found ? evidenceView(unit, ...found) : leftOut())));
+  const side =
+    page.comparisons.find((it) => it.first === unit.arm || it.second === unit.arm)?.first === unit.arm
+      ? "left"
+      : "right";
+  const query = { name: unit.case, of: workParam(unit.work), [side]: unit.arm, [`${side}_repeat`]: unit.repeat };
+  const isElsewhere = page.comparisons.length > 0 && currentRoute().view !== "case";
+  const beside = isElsewhere && link("note", address("case", query), "Side by side");
   const title = el(
     "div",
     "",
     el("h2", "", `${unit.case} / ${workName(unit.work)}`),
-    el("div", "tags", markBadge(mark), el("span", "note", `${unit.arm} · repeat ${unit.repeat}`)),
+    el("div", "tags", markBadge(mark), el("span", "note", `${unit.arm} · repeat ${unit.repeat}`), beside),
   );
   const close = button("", closePanel, "Close ", el("kbd", "", "Esc"));
   return el("div", "sheet", el("header", "", title, close), content);
@@ -116,12 +135,12 @@ function sheet(run, { unit, mark, line }) {
 
 /**
  * Opens, changes or closes the panel, to agree with the address.
- * @param {RunOverview} run
+ * @param {Page} page
  * @param {URLSearchParams} params
  * @param {boolean} hasNewData
  */
-export function syncPanel(run, params, hasNewData) {
-  const row = run.grid.find((row) => row.case === params.get("case") && workParam(row.work) === params.get("work"));
+export function syncPanel(page, params, hasNewData) {
+  const row = page.grid.find((row) => row.case === params.get("case") && workParam(row.work) === params.get("work"));
   const attempt = row && attemptsOf(row, params.get("arm") ?? "")[Number(params.get("repeat")) - 1];
   if (!attempt) {
     const closed = panel;
@@ -138,7 +157,7 @@ export function syncPanel(run, params, hasNewData) {
   if (panel?.address === panelAddress(unit) && !hasNewData) return;
   const dialog = panel?.dialog ?? el("dialog", "");
   set(dialog, { "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}` });
-  fill(dialog, sheet(run, attempt));
+  fill(dialog, sheet(page, attempt));
   if (!panel) {
     dialog.addEventListener("click", (event) => event.target === dialog && closePanel());
     // Escape has closed it, and the address must follow.

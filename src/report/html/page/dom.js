@@ -68,6 +68,50 @@ export function button(classes, action, ...children) {
   return element;
 }
 
+/**
+ * @param {string} classes
+ * @param {string} href
+ * @param {Child[]} children
+ */
+export function link(classes, href, ...children) {
+  return set(el("a", classes, ...children), { href });
+}
+
+/**
+ * @param {string} label
+ * @param {string[]} options
+ * @param {number} chosen
+ * @param {(chosen: number) => void} onChange
+ */
+export function picker(label, options, chosen, onChange) {
+  const choices = options.map((option) => el("option", "", option));
+  const select = set(el("select", "", choices), { "aria-label": label });
+  select.selectedIndex = chosen;
+  select.addEventListener("change", () => onChange(select.selectedIndex));
+  return select;
+}
+
+/**
+ * About `most` characters of `text`, cut between two words if there is a space in the second half.
+ * @param {string} text
+ * @param {number} most
+ */
+export function abridged(text, most) {
+  const letters = [...text];
+  if (letters.length <= most) return text;
+  const space = letters.slice(0, most + 1).findLastIndex((letter) => /\s/.test(letter));
+  return `${letters.slice(0, space > most / 2 ? space : most).join("")}…`;
+}
+
+/**
+ * Sets what stands between backticks as code. They stay in the text, unseen, so that a copy of it is exact.
+ * @param {string} text
+ */
+export function withCode(text) {
+  const tick = () => el("span", "tick", "`");
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", "inline", tick(), part, tick()) : part));
+}
+
 /** @param {string} name */
 export function words(name) {
   return name.replaceAll("_", " ");
@@ -96,16 +140,23 @@ export function section(title, note, ...children) {
   return el("section", "", title && el("h2", "", title), note && el("p", "note", note), ...children);
 }
 
+/** By key, the folds that the reader has opened and how far they have lengthened lists. A redraw keeps both. */
+const openFolds = new Set();
+/** @type {Map<string, number>} */
+const listLengths = new Map();
+
 /**
  * A part that is built when it is first opened.
  * @param {Child} title
  * @param {() => Child} build
+ * @param {string} [key]
  */
-export function folded(title, build, isOpen = false) {
+export function folded(title, build, isOpen = false, key) {
   const details = el("details", "", el("summary", "", title));
-  details.open = isOpen;
-  if (isOpen) add(details, build());
+  details.open = isOpen || openFolds.has(key);
+  if (details.open) add(details, build());
   else details.addEventListener("toggle", () => add(details, build()), { once: true });
+  if (key) details.addEventListener("toggle", () => (details.open ? openFolds.add(key) : openFolds.delete(key)));
   return details;
 }
 
@@ -116,19 +167,50 @@ export function folded(title, build, isOpen = false) {
  * @param {T[]} items
  * @param {number} atOnce
  * @param {(item: T, at: number) => Child} build
+ * @param {string} [key]
  */
-export function paged(parent, items, atOnce, build) {
+export function paged(parent, items, atOnce, build, key) {
   let shown = 0;
-  const more = button("more", () => showMore(Math.max(atOnce, 100)));
+  const more = button("more", () => {
+    const before = parent.childElementCount;
+    showMore(Math.max(atOnce, 100));
+    if (key) listLengths.set(key, shown);
+    // The button may have gone, and the reader goes on where the list does.
+    const first = parent.children[before] ?? parent;
+    if (first instanceof HTMLElement) set(first, { tabindex: first.tabIndex }).focus({ preventScroll: true });
+  });
   /** @param {number} count */
   function showMore(count) {
     items.slice(shown, shown + count).forEach((item, at) => add(parent, build(item, shown + at)));
     shown += count;
     more.hidden = shown >= items.length;
-    more.textContent = `Show more (${items.length - shown} left)`;
+    more.textContent = more.hidden ? "" : `Show more (${items.length - shown} left)`;
   }
-  showMore(atOnce);
+  showMore(listLengths.get(key ?? "") ?? atOnce);
   return more;
+}
+
+/**
+ * A box that scrolls, and says so on each side at which there is more.
+ * @param {string} label
+ * @param {Child[]} children
+ */
+export function scroller(label, ...children) {
+  const box = set(el("div", "scrolls", ...children), { role: "region", "aria-label": label });
+  const frame = el("div", "card frame", box);
+  const update = () => {
+    const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = box;
+    frame.classList.toggle("more-left", scrollLeft > 1);
+    frame.classList.toggle("more-right", scrollLeft + clientWidth < scrollWidth - 1);
+    frame.classList.toggle("more-below", scrollTop + clientHeight < scrollHeight - 1);
+    // The keyboard needs a stop in it to scroll it.
+    const overflows = scrollWidth > clientWidth || scrollHeight > clientHeight;
+    if (overflows && !box.querySelector("a")) box.tabIndex = 0;
+  };
+  box.addEventListener("scroll", update, { passive: true });
+  const observer = new ResizeObserver(update);
+  [box, ...box.children].forEach((part) => observer.observe(part));
+  return frame;
 }
 
 /**
@@ -140,13 +222,9 @@ export function paged(parent, items, atOnce, build) {
  */
 export function table(classes, head, items, cells, atOnce = 50) {
   const body = el("tbody", "");
-  const more = paged(body, items, atOnce, (item) =>
-    el(
-      "tr",
-      "",
-      cells(item).map((cell, at) => set(el("td", "", cell), { "data-label": head[at] ?? "" })),
-    ),
-  );
+  /** @param {T} item */
+  const labelled = (item) => cells(item).map((cell, at) => set(el("td", "", cell), { "data-label": head[at] ?? "" }));
+  const more = paged(body, items, atOnce, (item) => el("tr", "", labelled(item)), head.join());
   const titles = el(
     "thead",
     "",
@@ -160,14 +238,10 @@ export function table(classes, head, items, cells, atOnce = 50) {
 }
 
 /** @param {List} list */
-export function listSection(list) {
+export function listTable(list) {
   /** @param {Cell} cell */
   const shown = (cell) => (cell.tone === "plain" ? cell.text : badge(cell.text, cell.tone));
-  return section(
-    list.title,
-    "",
-    table("stacks", list.head, list.rows, (row) => row.map(shown), 15),
-  );
+  return table("stacks", list.head, list.rows, (row) => row.map(shown), 15);
 }
 
 /** @param {unknown} error */

@@ -1,9 +1,10 @@
 // The case-by-repeat grid of each arm. It is one stop for the Tab key, and the arrow keys move within it.
 
-import { el, fill, paged, set } from "./dom.js";
+import { el, fill, link, paged, scroller, set, withCode } from "./dom.js";
 import { MARKS, attemptsOf, markCell, workName } from "./marks.js";
+import { address, amended, currentRoute, workParam } from "./route.js";
 
-/** @import { GridRow, Mark, RunOverview } from "./types.js" */
+/** @import { GridRow, Mark, Page } from "./types.js" */
 
 /** The browser is given about this many cells at a time, however large the run is. */
 const CELLS_AT_ONCE = 2500;
@@ -19,20 +20,17 @@ function repeatsCell(row, arm) {
   return el("td", "", cells, !more.hidden && more);
 }
 
-const gridFilter = { find: "", hidesRight: false };
-
 /**
- * @param {HTMLElement} body
  * @param {KeyboardEvent} event
  */
-function moveInGrid(body, event) {
+function moveInGrid(event) {
   /** @param {Element | null | undefined} within */
-  const cellsOf = (within) => [...(within?.querySelectorAll(".cell") ?? [])];
-  const cell = /** @type {Element} */ (event.target);
+  const cellsOf = (within) => [...(within?.querySelectorAll("a") ?? [])];
+  const cell = /** @type {HTMLAnchorElement} */ (event.target);
   const row = cell.closest("tr");
   const cells = cellsOf(row);
   const at = cells.indexOf(cell);
-  /** @param {Element[]} others */
+  /** @param {HTMLAnchorElement[]} others */
   const inLine = (others) => others[at] ?? others.at(-1);
   const next = {
     ArrowLeft: cells[at - 1],
@@ -44,84 +42,91 @@ function moveInGrid(body, event) {
   }[event.key];
   if (at < 0 || !(next instanceof HTMLElement)) return;
   event.preventDefault();
-  body.querySelector('.cell[tabindex="0"]')?.setAttribute("tabindex", "-1");
-  set(next, { tabindex: 0 }).focus();
+  next.focus();
 }
 
-/** @param {RunOverview} overview */
-function gridTable(overview) {
-  const { arms } = overview.outline;
-  const find = gridFilter.find.trim().toLowerCase();
-  /** @param {GridRow} row */
-  const marksOf = (row) => Object.values(row.arms).flatMap((repeats) => repeats.marks);
-  const rows = overview.grid.filter(
+/**
+ * @param {GridRow} row
+ * @param {string[]} arms
+ */
+function marksIn(row, arms) {
+  return arms.flatMap((arm) => (Object.hasOwn(row.arms, arm) ? row.arms[arm].marks : []));
+}
+
+/** @param {Page} page */
+function gridTable(page) {
+  const { params } = currentRoute();
+  const arms = page.arms.filter((arm) => page.kind !== "run" || params.has("controls") || !page.controls.includes(arm));
+  const find = params.get("find")?.trim().toLowerCase() ?? "";
+  const rows = page.grid.filter(
     (row) =>
       `${row.case} / ${workName(row.work)}`.toLowerCase().includes(find) &&
-      !(gridFilter.hidesRight && marksOf(row).every((mark) => mark === "passed")),
+      !(params.has("wrong") && marksIn(row, arms).every((mark) => mark === "passed")),
   );
   if (rows.length === 0) return el("p", "notice", "No row fits this filter.");
+  /** @type {(row: GridRow, at: number) => Element} */
+  const line = (row, at) => {
+    const href = address("case", { name: row.case, of: workParam(row.work) });
+    const name = link("", href, el("span", "case", row.case), el("span", "note", ` / ${workName(row.work)}`));
+    const head = set(el("th", "", set(name, { tabindex: -1 })), { scope: "row" });
+    const cells = arms.map((arm) => repeatsCell(row, arm));
+    return el("tr", rows[at - 1]?.case === row.case ? "" : "first", head, cells);
+  };
   const body = el("tbody", "");
-  const cellsInRow = Math.min(marksOf(rows[0]).length, REPEATS_AT_ONCE * arms.length);
-  const more = paged(body, rows, Math.ceil(CELLS_AT_ONCE / (cellsInRow + 5)), (row, at) => {
-    const isFirst = rows[at - 1]?.case !== row.case;
-    const names = [el("th", "case", isFirst && row.case), el("td", "note", workName(row.work))];
-    return el(
-      "tr",
-      isFirst ? "first" : "",
-      names,
-      arms.map((arm) => repeatsCell(row, arm)),
-    );
+  const cellsInRow = Math.min(marksIn(rows[0], arms).length, REPEATS_AT_ONCE * arms.length);
+  const more = paged(body, rows, Math.ceil(CELLS_AT_ONCE / (cellsInRow + 5)), line, "grid");
+  body.querySelector("a")?.setAttribute("tabindex", "0");
+  body.addEventListener("keydown", moveInGrid);
+  body.addEventListener("focusin", ({ target }) => {
+    if (!(target instanceof HTMLAnchorElement)) return;
+    body.querySelector('a[tabindex="0"]')?.setAttribute("tabindex", "-1");
+    target.tabIndex = 0;
   });
-  body.querySelector(".cell")?.setAttribute("tabindex", "0");
-  body.addEventListener("keydown", (event) => moveInGrid(body, event));
-  const head = el(
-    "thead",
-    "",
-    el(
-      "tr",
-      "",
-      ["Case", "Snapshot", ...arms].map((title) => el("th", "", title)),
-    ),
-  );
-  return el("div", "card scrolls", el("table", "grid", head, body), more);
+  const titles = ["Case / snapshot", ...arms].map((title) => set(el("th", "", title), { scope: "col" }));
+  const used = new Set(rows.flatMap((row) => marksIn(row, arms)));
+  const legend = Object.entries(MARKS)
+    .filter(([mark]) => used.has(/** @type {Mark} */ (mark)))
+    .map(([, [sign, tone, meaning]]) => el("li", "", el("span", `cell ${tone}`, sign), meaning));
+  return [
+    el("ul", "legend inline", legend),
+    scroller("Attempts", el("table", "pinned grid", el("thead", "", el("tr", "", titles)), body), more),
+  ];
 }
 
-/** @param {RunOverview} overview */
-export function gridView(overview) {
-  const place = el("div", "", gridTable(overview));
+/**
+ * @param {Page} page
+ * @param {URLSearchParams} params
+ */
+export function gridView(page, params) {
+  const place = el("div", "", gridTable(page));
   const find = set(el("input", ""), {
     id: "find",
     type: "search",
     placeholder: "Find a case",
     "aria-label": "Find a case",
-    value: gridFilter.find,
   });
-  const hidesRight = set(el("input", ""), { type: "checkbox" });
-  hidesRight.checked = gridFilter.hidesRight;
-  const filters = el("div", "filters", find, el("label", "", hidesRight, " Only rows that need a look"));
+  find.value = params.get("find") ?? "";
+  const [wrong, controls] = ["wrong", "controls"].map((id) =>
+    Object.assign(el("input", ""), { id, type: "checkbox", checked: params.has(id) }),
+  );
+  const filters = el(
+    "div",
+    "filters",
+    find,
+    el("label", "", wrong, " Only rows that need a look"),
+    page.kind === "run" && page.controls.length > 0 && el("label", "", controls, " Show the controls"),
+  );
   filters.addEventListener("input", () => {
-    Object.assign(gridFilter, { find: find.value, hidesRight: hidesRight.checked });
-    fill(place, gridTable(overview));
+    const query = { find: find.value, wrong: wrong.checked ? 1 : null, controls: controls.checked ? 1 : null };
+    history.replaceState(history.state, "", amended(query));
+    fill(place, gridTable(page));
   });
-  const used = new Set(overview.grid.flatMap((row) => Object.values(row.arms).flatMap((repeats) => repeats.marks)));
-  const legend = Object.entries(MARKS)
-    .filter(([mark]) => used.has(/** @type {Mark} */ (mark)))
-    .map(([, [sign, tone, meaning]]) => el("li", "", el("span", `cell ${tone}`, sign), meaning));
+  const omitted = `To stay small, this file leaves out the evidence of ${page.left_out} cells. \`blindrun view RUN\` shows all of it.`;
   return [
     el("h1", "title", "Attempts"),
-    el(
-      "p",
-      "note",
-      "A cell for each repeat. Open one to see its grade, its packet and the reply; the arrow keys move between them.",
-    ),
-    overview.left_out > 0 &&
-      el(
-        "p",
-        "notice",
-        `To stay quick, this file leaves out the evidence of ${overview.left_out} cells. \`blindrun view RUN\` shows all of it.`,
-      ),
+    el("p", "note", "A cell for each repeat. Open one for its evidence, or a case for its reviews side by side."),
+    page.left_out > 0 && el("p", "notice", withCode(omitted)),
     filters,
-    el("ul", "legend inline", legend),
     place,
   ];
 }

@@ -53,3 +53,33 @@ export function markCell({ unit, mark }, href = panelAddress(unit)) {
   const label = `${unit.case} / ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}: ${meaning}`;
   return set(el("a", `cell ${tone}`, sign), { href, title: label, "aria-label": label });
 }
+
+/**
+ * The first of the attempts that went as most of them did.
+ * @param {Attempt[]} attempts
+ */
+export function usualAttempt(attempts) {
+  /** @type {Map<Mark, number>} */
+  const counts = new Map();
+  attempts.forEach(({ mark }) => counts.set(mark, (counts.get(mark) ?? 0) + 1));
+  const most = Math.max(...counts.values());
+  return attempts[attempts.findIndex(({ mark }) => counts.get(mark) === most)];
+}
+
+/**
+ * Of a case's rows, the one on which the arms differ most or, failing that, went wrong most.
+ * @param {GridRow[]} rows
+ * @param {string[]} arms
+ * @returns {GridRow | undefined}
+ */
+export function telling(rows, arms) {
+  /** @param {GridRow} row */
+  const weight = (row) => {
+    const wrong = arms.map((arm) => {
+      const attempts = attemptsOf(row, arm);
+      return attempts.filter(({ mark }) => MARKS[mark][1] === "bad").length / (attempts.length || 1);
+    });
+    return 10 * (Math.max(...wrong) - Math.min(...wrong)) + Math.max(...wrong);
+  };
+  return rows.toSorted((one, other) => weight(other) - weight(one))[0];
+}

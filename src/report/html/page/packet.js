@@ -1,22 +1,23 @@
 // What an agent was shown and what it wrote, exactly.
 
-import { awaited, el, folded, paged, set } from "./dom.js";
+import { codeBlock, diffBlock } from "./code.js";
+import { awaited, el, folded, paged, set, withCode } from "./dom.js";
 import { ask, isLive } from "./source.js";
 
+/** @import { LineNote } from "./code.js" */
+/** @import { Child } from "./dom.js" */
 /** @import { Lines } from "./source.js" */
-/** @import { CallEvidence, Finding, PacketEvidence, ReadingEvidence } from "./types.js" */
+/** @import { CallEvidence, Excerpt, Finding, PacketEvidence, ReadingEvidence } from "./types.js" */
 
-const LINES_AT_ONCE = 1000;
 const CHARACTERS_AT_ONCE = 100_000;
 
 export function leftOut() {
   const remedy = isLive ? "`blindrun report RUN --format jsonl` has it." : "`blindrun view RUN` shows everything.";
-  return el("p", "notice", `This was left out to keep the page quick. ${remedy}`);
+  return el("p", "notice", "This was left out to keep the page small. ", withCode(remedy));
 }
 
-/** @param {string | null} text */
+/** @param {string} text */
 export function textBlock(text) {
-  if (text === null) return leftOut();
   if (text === "") return el("p", "note", "Empty.");
   const pieces = Array.from({ length: Math.ceil(text.length / CHARACTERS_AT_ONCE) }, (_, at) =>
     text.slice(at * CHARACTERS_AT_ONCE, (at + 1) * CHARACTERS_AT_ONCE),
@@ -30,50 +31,57 @@ export function textBlock(text) {
   );
 }
 
-/** @param {string} line */
-function kindOfLine(line) {
-  if (/^(diff |\+\+\+ |--- )/.test(line)) return "path";
-  return { "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)] ?? "";
+/**
+ * @param {Lines} lines
+ * @param {number | null} line
+ * @param {(text: string) => Child} build
+ */
+export function withText(lines, line, build = textBlock) {
+  const text = lines.text(line);
+  if (text === null) return leftOut();
+  return typeof text === "string" ? el("div", "", build(text)) : awaited(text.then(build));
 }
 
-/** @param {string | null} diff */
-export function diffBlock(diff) {
-  if (!diff) return textBlock(diff);
-  const block = set(el("pre", "diff"), { tabindex: 0 });
-  const more = paged(block, diff.replace(/\n$/, "").split("\n"), LINES_AT_ONCE, (line) =>
-    el("span", kindOfLine(line), `${line}\n`),
-  );
-  return el("div", "", block, more);
+/** @param {PacketEvidence["task"]} task */
+export function taskView({ goal, criteria = [], notes }) {
+  const items = criteria.map(({ id, text }) => el("li", "", el("code", "note", `${id}: `), text));
+  const written = () => textBlock(typeof notes === "string" ? notes : JSON.stringify(notes, null, 2));
+  const [title, ...body] = goal.split(/\n\s*\n/);
+  const rest = body.length > 0 && folded("The rest of the task", () => el("p", "prose", body.join("\n\n")));
+  return el("div", "task", el("p", "prose", title), rest, el("ul", "criteria", items), notes !== undefined && folded("Notes", written));
 }
 
 /**
  * @param {Lines} lines
  * @param {number} line
+ * @param {LineNote[]} notes
+ * @param {Excerpt[]} excerpts
  */
-export function packetView(lines, line) {
+export function packetView(lines, line, notes = [], excerpts = []) {
   /** @type {PacketEvidence} */
-  const { task, diff, files } = lines.at(line);
+  const { task, diff, files, other_files: others } = lines.at(line);
+  /** @param {string} text */
+  const code = (text) => codeBlock({ from: 1, lines: text.replace(/\n$/, "").split("\n") });
   /** @param {PacketEvidence["files"][number]} file */
   const contentOf = ({ content, digest }) =>
-    content === null && isLive ? awaited(ask("file", { digest }).then(textBlock)) : textBlock(lines.text(content));
-  const list = el("div", "files");
-  const more = paged(list, files, 30, (file) => folded(el("code", "", file.path), () => contentOf(file)));
+    content === null && isLive ? awaited(ask("file", { digest }).then(code)) : withText(lines, content, code);
+  const list = el("div", "");
+  const more = paged(list, files, 30, (it) =>
+    el(
+      "div",
+      "file",
+      folded(el("code", "", it.path), () => contentOf(it)),
+    ),
+  );
   return [
     el("h3", "", "Task"),
-    el("p", "prose", task.goal),
-    task.criteria &&
-      el(
-        "ul",
-        "criteria",
-        task.criteria.map(({ id, text }) => el("li", "", el("code", "note", `${id}: `), text)),
-      ),
-    task.notes !== undefined &&
-      textBlock(typeof task.notes === "string" ? task.notes : JSON.stringify(task.notes, null, 2)),
+    taskView(task),
     el("h3", "", "Diff"),
-    diffBlock(lines.text(diff)),
-    el("h3", "", `Files (${files.length})`),
+    withText(lines, diff, (text) => (text ? diffBlock(text, { notes, excerpts }) : textBlock(text))),
+    el("h3", "", `Files (${files.length + others})`),
     list,
     more,
+    others > 0 && el("p", "note", withCode(`This page leaves out ${others} of them. \`blindrun view RUN\` has all.`)),
   ];
 }
 
@@ -88,10 +96,10 @@ export function callView(lines, call, isOpen) {
     .join(" · ");
   const parts = () => [
     call.failure && el("p", "notice bad", `${call.failure.kind}: ${call.failure.message}`),
-    call.answer !== null && folded("Reply", () => textBlock(lines.text(call.answer)), true),
-    folded("Standard output", () => textBlock(lines.text(call.stdout)), call.answer === null),
-    folded("Standard error", () => textBlock(lines.text(call.stderr)), call.failure !== null),
-    folded("Request", () => textBlock(lines.text(call.request))),
+    call.answer !== null && folded("Reply", () => withText(lines, call.answer), true),
+    folded("Standard output", () => withText(lines, call.stdout), call.answer === null),
+    folded("Standard error", () => withText(lines, call.stderr), call.failure !== null),
+    folded("Request", () => withText(lines, call.request)),
   ];
   return el(
     "div",
@@ -121,7 +129,7 @@ export function readingView(lines, { raw, review, unread, by_splitter, left_out 
   return el(
     "div",
     "halves",
-    el("div", "", el("h3", "", "As written"), textBlock(lines.text(raw))),
+    el("div", "", el("h3", "", "As written"), withText(lines, raw)),
     el(
       "div",
       "",

@@ -1,131 +1,126 @@
-// The plots. Each repeats figures that are also given in words, and draws an unknown as a range.
+// Bars and intervals. Each repeats figures that are also given in words, and draws what is unknown as a range.
 
 import { add, el, set } from "./dom.js";
 
-/** @import { ChangeRow, Coordinate, Ends, Measure, Point } from "./types.js" */
+/** @import { ChangeRow, Ends, Measure } from "./types.js" */
 
 /**
  * @param {string} tag
  * @param {Record<string, string | number>} attributes
- * @param {(Element | string)[]} children
+ * @param {(Element | string | false | null | undefined)[]} children
  */
-function shape(tag, attributes, ...children) {
+export function shape(tag, attributes, ...children) {
   return add(set(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), children);
 }
-
-/**
- * A thick bar between the bounds on a thin one for the interval. An end that nothing bounds runs off the edge.
- * @param {Ends} bounds
- * @param {Ends | null} interval
- * @param {number} least
- * @param {number} most
- */
-function range(bounds, interval, least, most) {
-  /**
-   * @param {string} kind
-   * @param {Ends} ends
-   */
-  function bar(kind, [low, high]) {
-    const [x1, x2] = [low ?? least, high ?? most].map((value) => `${(100 * (value - least)) / (most - least)}%`);
-    return shape("line", {
-      class: low === null || high === null ? `${kind} unbounded` : kind,
-      x1,
-      x2,
-      y1: "50%",
-      y2: "50%",
-    });
-  }
-  const zero = least < 0 ? [shape("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: "100%" })] : [];
-  const bars = [
-    bar("track", [least, most]),
-    ...zero,
-    ...(interval ? [bar("interval", interval)] : []),
-    bar("bounds", bounds),
-  ];
-  return shape("svg", { class: "range", "aria-hidden": "true" }, ...bars);
-}
-
-/** @param {Measure} share */
-export function shareBar(share) {
-  return range([share.low, share.high], share.ci, 0, 1);
-}
-
-/**
- * Shares have one scale, of 100 points each way; a time or a cost has its own.
- * @param {ChangeRow} row
- */
-export function differenceBar(row) {
-  const furthest = Math.max(...[...row.bounds, ...(row.ci ?? [])].map((end) => Math.abs(end ?? 0)));
-  const reach = row.is_share ? 1 : furthest * 1.2 || 1;
-  return range(row.bounds, row.ci, -reach, reach);
-}
-
-const PLOT = { width: 440, height: 250, left: 44, right: 420, top: 14, bottom: 214 };
 
 /**
  * The least round number that is not below `value`.
  * @param {number} value
  */
-function roundUp(value) {
+export function roundUp(value) {
+  if (!(value > 0)) return 1;
   const power = 10 ** Math.floor(Math.log10(value));
   return power * ([1, 2, 4, 6, 8].find((step) => step * power >= value) ?? 10);
 }
 
 /**
- * Recall against cost or latency, with a numbered dot at each arm's least recall.
- * @param {string} title
- * @param {Point[]} points
- * @param {"cost" | "latency"} axis
+ * The end of an axis that holds each of these times or costs.
+ * @param {(Measure | null)[]} measures
  */
-export function tradeOff(title, points, axis) {
-  /** @type {(point: Point) => point is Point & {recall: Coordinate}} */
-  const isKnown = (point) => Boolean(point.recall && point[axis] && (point[axis].high !== null || point[axis].low > 0));
-  const most = roundUp(
-    Math.max(0, ...points.filter(isKnown).map((point) => point[axis]?.high ?? (point[axis]?.low ?? 0) * 1.5)) || 1,
+export function axisEnd(measures) {
+  return roundUp(Math.max(0, ...measures.map((it) => (it ? (it.high ?? it.low * 1.25) : 0))));
+}
+
+/**
+ * @param {string} metric
+ * @param {number} value
+ */
+export function tickText(metric, value) {
+  const rounded = (/** @type {number} */ number) => Number(number.toPrecision(3));
+  if (value === 0) return "0";
+  if (metric.includes("cost")) return `$${rounded(value)}`;
+  if (!metric.includes("latency")) return `${rounded(value * 100)}%`;
+  return value < 1 ? `${rounded(value * 1000)}ms` : `${rounded(value)}s`;
+}
+
+/**
+ * Where a value lies on an axis, as a share of its width. What lies beyond it is drawn at its end.
+ * @param {number} least
+ * @param {number} most
+ */
+function scale(least, most) {
+  return (/** @type {number} */ value) => Math.min(100, Math.max(0, (100 * (value - least)) / (most - least)));
+}
+
+/**
+ * @param {string} kind
+ * @param {number} from
+ * @param {number} to
+ */
+function span(kind, from, to, y = "50%") {
+  return shape("line", { class: kind, x1: `${from}%`, x2: `${to}%`, y1: y, y2: y });
+}
+
+/**
+ * @param {string} kind
+ * @param {number} at
+ */
+function upright(kind, at) {
+  return shape("line", { class: kind, x1: `${at}%`, x2: `${at}%`, y1: 0, y2: "100%" });
+}
+
+/**
+ * Solid up to what is shown, pale over what is unknown, with a dot for the estimate and its interval below.
+ * @param {Measure} measure
+ * @param {number} most
+ */
+export function measureBar({ low, high, ci, estimate }, most) {
+  const x = scale(0, most);
+  const interval = estimate?.ci ?? ci;
+  const hasDot = estimate && (estimate.ci || low !== high);
+  return shape(
+    "svg",
+    { class: "measure", "aria-hidden": "true" },
+    span("trough", 0, 100, "5"),
+    span(high === null ? "unknown unbounded" : "unknown", x(low), x(high ?? most), "5"),
+    span("shown", 0, x(low), "5"),
+    interval && span("whisker", x(interval[0] ?? 0), x(interval[1] ?? most), "14"),
+    hasDot && shape("circle", { class: estimate.ci ? "audited" : "guess", cx: `${x(estimate.value)}%`, cy: 5, r: 4 }),
   );
-  const x = (/** @type {number} */ value) => PLOT.left + (value / most) * (PLOT.right - PLOT.left);
-  const y = (/** @type {number} */ share) => PLOT.bottom - share * (PLOT.bottom - PLOT.top);
-  const tick = (/** @type {number} */ value) => {
-    if (axis === "cost") return `$${Number(value.toPrecision(3))}`;
-    return most < 1 ? `${Number((value * 1000).toPrecision(3))}ms` : `${Number(value.toPrecision(3))}s`;
-  };
-  const axes = [0, 0.25, 0.5, 0.75, 1].flatMap((share) => [
-    shape("line", { class: "track", x1: PLOT.left, x2: PLOT.right, y1: y(share), y2: y(share) }),
-    shape("text", { x: PLOT.left - 12, y: y(share) + 4, "text-anchor": "end" }, `${share * 100}%`),
-    shape("text", { x: x(share * most), y: PLOT.bottom + 26, "text-anchor": "middle" }, tick(share * most)),
-  ]);
-  const marks = points.flatMap((point, at) => {
-    const along = point[axis];
-    if (!isKnown(point) || !along) return [];
-    const { low, high, ci } = point.recall;
-    const [cx, cy] = [x(along.low), y(low)];
-    return [
-      shape("line", { class: "interval", x1: cx, x2: cx, y1: y(ci?.[0] ?? low), y2: y(ci?.[1] ?? low) }),
-      shape("line", { class: "bounds", x1: cx, x2: cx, y1: cy, y2: y(high ?? 1) }),
-      shape("line", {
-        class: along.high === null ? "interval unbounded" : "bounds",
-        x1: cx,
-        x2: x(along.high ?? most),
-        y1: cy,
-        y2: cy,
-      }),
-      shape("circle", { cx, cy, r: 9 }),
-      shape("text", { class: "number", x: cx, y: cy + 4, "text-anchor": "middle" }, String(at + 1)),
-    ];
-  });
-  const legend = points.map((point, at) =>
-    el(
-      "li",
-      "",
-      el("span", "dot", at + 1),
-      el("b", "", point.arm),
-      ` recall ${point.recall?.text ?? "has no data"}, ${axis} ${point[axis]?.text ?? "unknown"}`,
-    ),
+}
+
+/**
+ * How far each way an axis must reach to hold these differences.
+ * @param {ChangeRow[]} rows
+ */
+export function reachOf(rows) {
+  const ends = rows.flatMap((row) => [...row.bounds, ...(row.ci ?? [])]);
+  const furthest = Math.max(0, ...ends.map((end) => Math.abs(end ?? 0)));
+  return rows[0]?.is_share ? ([0.1, 0.2, 0.5].find((reach) => reach >= furthest) ?? 1) : roundUp(furthest);
+}
+
+/**
+ * A thick bar for the difference, on a thin one for its interval. An end that nothing bounds runs to the edge.
+ * @param {ChangeRow} row
+ * @param {number} reach
+ */
+export function differenceBar({ bounds, ci, audited }, reach) {
+  const x = scale(-reach, reach);
+  /** @type {(kind: string, ends: Ends) => Element} */
+  const bar = (kind, [low, high]) =>
+    span(low === null || high === null ? `${kind} unbounded` : kind, x(low ?? -reach), x(high ?? reach));
+  return shape(
+    "svg",
+    { class: "range", "aria-hidden": "true" },
+    ...[0, 25, 75, 100].map((at) => upright("rule", at)),
+    upright("zero", 50),
+    ci && bar("interval", ci),
+    bar("bounds", audited === null ? bounds : [audited, audited]),
   );
-  const frame = { class: "scatter", viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": title };
-  const plot =
-    marks.length > 0
-      ? shape("svg", frame, ...axes, ...marks)
-      : el("p", "note", `No arm's ${axis} is known, so there is nothing to plot.`);
-  return el("figure", "card", el("figcaption", "", title), plot, el("ul", "legend", legend));
+}
+
+/** @param {string[]} labels From left to right, evenly spaced. */
+export function axisLabels(labels) {
+  const texts = labels.map((label) => el("span", "", label));
+  return set(el("div", "axis", texts), { "aria-hidden": "true" });
 }

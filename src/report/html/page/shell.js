@@ -6,12 +6,12 @@ import { address, currentRoute, withoutPanel } from "./route.js";
 import { isLive } from "./source.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { RunOverview } from "./types.js" */
+/** @import { Page, RunOverview } from "./types.js" */
 /**
  * @typedef {object} View
  * @property {string} title
- * @property {(run: RunOverview, params: URLSearchParams) => Child} draw
- * @property {(run: RunOverview) => boolean} [applies] Whether this run has anything for it to show.
+ * @property {(page: Page, params: URLSearchParams) => Child} draw
+ * @property {(page: Page) => boolean} [applies] Whether this page has anything for it to show.
  * @property {() => number | undefined} [count] Shown on its tab.
  * @property {string} [under] It has no tab of its own, and marks this view's.
  * @property {boolean} [isLast] Its tab follows those that are added later.
@@ -25,8 +25,8 @@ const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]
 const views = new Map();
 /** Where the reader was at each address that they left. @type {Map<string, Place>} */
 const places = new Map();
-/** @type {{ run: RunOverview | null, name: string, address: string, isStale: boolean }} */
-const drawn = { run: null, name: "", address: "", isStale: false };
+/** @type {{ page: Page | null, name: string, address: string, isStale: boolean }} */
+const drawn = { page: null, name: "", address: "", isStale: false };
 
 const nav = set(el("nav", "tabs"), { "aria-label": "Views" });
 const status = el("span", "note status");
@@ -76,11 +76,11 @@ function returnTo({ top, focus, inner }) {
 }
 
 /**
- * @param {RunOverview} run
+ * @param {Page} page
  * @param {string} current
  */
-function drawBar(run, current) {
-  const tabs = [...views].filter(([, view]) => !view.under && (view.applies?.(run) ?? true));
+function drawBar(page, current) {
+  const tabs = [...views].filter(([, view]) => !view.under && (view.applies?.(page) ?? true));
   tabs.sort(([, one], [, other]) => Number(one.isLast ?? false) - Number(other.isLast ?? false));
   const focused = nav.contains(document.activeElement) && document.activeElement?.getAttribute("href");
   const links = tabs.map(([name, view]) => {
@@ -94,28 +94,31 @@ function drawBar(run, current) {
   links.find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
   fill(
     status,
-    run.is_redacted && badge("redacted", "strong"),
+    page.is_redacted && badge("redacted", "strong"),
     isLive && badge("live", "plain"),
-    ` ${run.started.slice(0, 16).replace("T", " ")} UTC`,
+    ` ${page.started.slice(0, 16).replace("T", " ")} UTC`,
   );
-  document.title = `${run.outline.verdict.text} · blindrun`;
+  const { verdict } = page.kind === "run" ? (page.headline ?? page.outline) : page.comparisons[0];
+  document.title = `${verdict.text} · blindrun${page.is_redacted ? " (redacted)" : ""}`;
 }
 
 function draw() {
-  const { run } = drawn;
-  if (!run) return;
+  const { page } = drawn;
+  if (!page) return;
   const route = currentRoute();
-  const name = views.has(route.view) && (views.get(route.view)?.applies?.(run) ?? true) ? route.view : "summary";
+  const name = views.has(route.view) && (views.get(route.view)?.applies?.(page) ?? true) ? route.view : "summary";
   const [view, now, place] = [views.get(name), withoutPanel(), placeNow()];
   const [isFirst, hasMoved] = [drawn.name === "", now !== drawn.address];
-  drawBar(run, name);
+  drawBar(page, name);
   if (view && (isFirst || hasMoved || (drawn.isStale && !view.drawsItself))) {
     places.set(drawn.address, place);
-    fill(main, view.draw(run, route.params));
+    // Part of a view may come later, and until then the page must not be too short to keep its place.
+    main.style.minHeight = name === drawn.name ? `${place.top + innerHeight - main.offsetTop}px` : "";
+    fill(main, view.draw(page, route.params));
     returnTo(name === drawn.name ? place : (places.get(now) ?? { top: 0, focus: null, inner: [] }));
     if (!isFirst && hasMoved && document.activeElement === document.body) main.focus({ preventScroll: true });
   }
-  syncPanel(run, route.params, drawn.isStale);
+  syncPanel(page, route.params, drawn.isStale);
   Object.assign(drawn, { name, address: now, isStale: false });
 }
 
@@ -126,12 +129,17 @@ function isWriting() {
 
 /**
  * Gives the page its data, or newer data.
- * @param {RunOverview} run
+ * @param {Page} page
  */
-export function showRun(run) {
-  Object.assign(drawn, { run, isStale: true });
-  if (isWriting()) drawBar(run, drawn.name);
+export function showPage(page) {
+  Object.assign(drawn, { page, isStale: true });
+  if (isWriting()) drawBar(page, drawn.name);
   else draw();
+}
+
+/** @param {RunOverview} run */
+export function showRun(run) {
+  showPage({ ...run, kind: "run" });
 }
 
 addEventListener("hashchange", draw);

@@ -15,11 +15,17 @@ export class Lines {
   }
 
   /**
+   * A long text of a saved page is compressed, and so takes a moment.
    * @param {number | null} line
-   * @returns {string | null}
+   * @returns {string | Promise<string> | null}
    */
   text(line) {
-    return line === null ? null : this.at(line);
+    /** @type {string | { deflated: string } | null} */
+    const text = line === null ? null : this.at(line);
+    if (text === null || typeof text === "string") return text;
+    const bytes = Uint8Array.from(atob(text.deflated), (letter) => letter.charCodeAt(0));
+    const inflated = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+    return inflated.arrayBuffer().then((buffer) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(buffer));
   }
 }
 

@@ -1,106 +1,93 @@
-// The first view of a run: the verdict, its gates, the arms side by side, and where to look.
+// The first view of a run: the answer, the arms, the gates, and where to look.
 
-import { figureText, verdictBlock } from "./comparison.js";
-import { badge, el, folded, listSection, paged, section, set, table } from "./dom.js";
-import { shareBar, tradeOff } from "./plots.js";
+import { answerCard, verdictBadge } from "./answer.js";
+import { differencePlot, movedSection } from "./comparison.js";
+import { el, folded, link, listTable, section, table } from "./dom.js";
+import { gateList } from "./gates.js";
+import { address } from "./route.js";
+import { tradeOff } from "./scatter.js";
+import { everyFigure, standingsTable } from "./standings.js";
 
-/** @import { Figure, GateLine, Outline, Remark, RunOverview, Section } from "./types.js" */
+/** @import { ComparisonOutline, Outline, Remark, RunOverview } from "./types.js" */
 
-const CHECKS_AT_ONCE = 4;
+const LOOKS_AT_ONCE = 8;
 
-/** @param {GateLine[]} gates */
-export function gateList(gates) {
-  const items = gates.map((gate) => {
-    const checks = el("ul", "checks");
-    const isMixed = gate.checks.some((check) => check.verdict.text !== gate.verdict.text);
-    const more = paged(checks, gate.checks, CHECKS_AT_ONCE, (check) =>
-      el("li", "", check.text, isMixed && ` (${check.verdict.text})`),
-    );
-    return el(
-      "li",
-      "gate",
-      badge(gate.verdict.text, gate.verdict.tone),
-      el("div", "", el("code", "", gate.description), checks, more),
-    );
-  });
-  return el("ul", "card gates", items);
-}
-
-/** @param {Figure} figure */
-function figureCell(figure) {
-  const interval = figure.interval && el("span", "basis", `95%: ${figure.interval}`);
-  return el("td", "", figureText(figure), el("div", "spread", figure.share && shareBar(figure.share), interval));
+/** @param {Remark[]} looks */
+function looksTable(looks) {
+  /** @param {Remark} look */
+  const cells = ({ subject, arm, text }) => [
+    link("", address("case", { name: subject, right: arm }), subject),
+    arm,
+    text,
+  ];
+  return table("stacks", ["Case", "Arm", "What happened"], looks, cells, LOOKS_AT_ONCE);
 }
 
 /** @param {Outline} outline */
-function armsTable({ arms, sections }) {
-  /** @param {Section} part */
-  const body = (part) =>
-    el(
-      "tbody",
-      "",
-      el(
-        "tr",
-        "head",
-        [part.title, ...arms].map((title) => set(el("th", "", title), { scope: "col" })),
-      ),
-      part.rows.map((row) => {
-        const label = row.meaning ? [el("code", "", row.label), el("div", "note", row.meaning)] : row.label;
-        return el(
-          "tr",
-          row.meaning ? "" : "count-row",
-          set(el("th", "", label), { scope: "row" }),
-          row.figures.map(figureCell),
-        );
-      }),
-    );
-  return set(el("div", "card scrolls", el("table", "arms", sections.map(body))), { tabindex: 0 });
+function gateSections({ gates, further_gates: groups }) {
+  const own = ["bad", "unsure", "good"].flatMap((tone) => gates.filter((it) => it.verdict.tone === tone && !it.is_routine));
+  const further = groups.map((it) => section(it.title, it.note, it.gates.length > 0 && gateList(it.gates)));
+  return [own.length > 0 && section("Gates", "", gateList(own)), ...further];
 }
 
-/** @param {Remark} look */
-function lookCells(look) {
-  const link = set(el("a", "", look.subject), { href: `#attempts?${new URLSearchParams({ find: look.subject })}` });
-  return [link, look.arm, look.text];
+/** @param {ComparisonOutline} comparison */
+function comparisonSection(comparison) {
+  const { first, second, verdict, reason, caveats, moved } = comparison;
+  const said = el(
+    "header",
+    "",
+    el("p", "", verdictBadge(verdict), " ", reason),
+    caveats.map((it) => el("p", "note", it)),
+  );
+  const cases = moved.length > 0 && link("", address("differences", { from: first, to: second }), `Cases that moved (${moved.length}) ›`);
+  const heading = el("div", "heading", el("h2", "", `From ${first} to ${second}`), cases);
+  return el("section", "", heading, el("div", "card pairwise", said, differencePlot(comparison)));
 }
 
-/** @param {RunOverview} overview */
-export function summaryView({ outline, points }) {
-  const { gates, looks, failures } = outline;
-  const hasRecall = points.some((point) => point.recall);
-  const plots = () => [
+/** @param {RunOverview} run */
+function answer(run) {
+  const { outline, headline, next, comparisons, standings } = run;
+  const only = !run.is_ranking && run.leading === 1 ? comparisons[0] : null;
+  const context = [
+    headline && el("p", "run-verdict", verdictBadge(outline.verdict), " ", outline.reason),
+    el("p", "note", outline.scope),
+    only?.treatment && el("p", "note", only.treatment),
+    standings.controls && el("p", `note controls ${standings.controls.tone}`, standings.controls.text),
+  ];
+  const { verdict, sentence } = headline ?? { verdict: outline.verdict, sentence: outline.reason };
+  const plot = only ? differencePlot(only) : (run.is_ranking || run.leading === 0) && standingsTable(run);
+  return answerCard({ verdict, sentence, next, caveats: outline.caveats }, context, plot);
+}
+
+/** @param {RunOverview} run */
+export function summaryView(run) {
+  const { outline, points, standings } = run;
+  const { looks, failures } = outline;
+  const leading = run.comparisons.slice(0, run.leading);
+  const isChange = !run.is_ranking && leading.length > 0;
+  const plots = [
     tradeOff("Recall against cost per attempt", points, "cost"),
     tradeOff("Recall against median latency", points, "latency"),
+  ].filter(Boolean);
+  const routine = outline.gates.filter((gate) => gate.is_routine);
+  /** @param {Remark} failure */
+  const failureCells = ({ subject, arm, text }) => [subject, arm, el("code", "", text)];
+  const folds = [
+    ...everyFigure(run),
+    leading.length > 0 && looks.length > 0 && folded("Cases that need a look", () => looksTable(looks), false, "looks"),
+    routine.length > 0 && folded("Gates on the controls", () => gateList(routine), false, "controls"),
+    ...outline.changes.map((it) => folded(`${it.title} (${it.rows.length})`, () => listTable(it), false, it.title)),
   ];
   return [
-    verdictBlock(outline),
-    gates.length > 0 && section("Gates", "", gateList(gates)),
-    ...outline.further_gates.map((group) =>
-      section(group.title, group.note, group.gates.length > 0 && gateList(group.gates)),
-    ),
-    section(
-      "Arms",
-      "A range takes all that is unknown at its two extremes. The thin line around it is the 95% interval.",
-      armsTable(outline),
-    ),
-    hasRecall && section("What recall costs", "", el("div", "halves", plots())),
+    answer(run),
+    (run.is_ranking || leading.length > 1) && leading.map(comparisonSection),
+    isChange && section(standings.title, "", el("div", "card", standingsTable(run))),
+    gateSections(outline),
     failures.length > 0 &&
-      section(
-        "Failed calls",
-        "",
-        table("stacks", ["Kind", "Arm", "First message"], failures, (one) => [
-          one.subject,
-          one.arm,
-          el("code", "", one.text),
-        ]),
-      ),
-    looks.length > 0 &&
-      section("Cases that need a look", "", table("stacks", ["Case", "Arm", "What happened"], looks, lookCells, 10)),
-    ...outline.changes.map((list) =>
-      el(
-        "section",
-        "",
-        folded(`${list.title} (${list.rows.length})`, () => listSection({ ...list, title: "" })),
-      ),
-    ),
+      section("Failed calls", "", table("stacks", ["Kind", "Arm", "First message"], failures, failureCells, 5)),
+    plots.length > 0 && section("What recall costs", "", el("div", "halves", plots)),
+    isChange && leading.length === 1 && movedSection({ ...run, kind: "run" }, leading[0]),
+    leading.length === 0 && looks.length > 0 && section("Cases that need a look", "", looksTable(looks)),
+    section("Everything else", "", el("div", "folds", folds)),
   ];
 }

@@ -4,16 +4,21 @@ export type Tone = "plain" | "good" | "bad" | "unsure" | "faint" | "strong";
 export type Cell = { text: string; tone: Tone };
 export type List = { title: string; head: string[]; rows: Cell[][] };
 export type Ends = [number | null, number | null];
-export type Measure = { low: number; high: number | null; n: number; ci: Ends | null };
+export type Estimate = { value: number; ci: [number, number] | null; basis: string };
+export type Measure = { low: number; high: number | null; n: number; ci: Ends | null; estimate?: Estimate | null };
 export type Figure = {
   value: string;
   tone: Tone;
   basis: string | null;
   interval: string | null;
   share: Measure | null;
+  measure: Measure | null;
+  estimate: { value: string; interval: string | null } | null;
 };
 export type Section = { title: string; rows: { label: string; meaning: string; figures: Figure[] }[] };
-export type GateLine = { verdict: Cell; description: string; checks: { verdict: Cell; text: string }[] };
+export type CheckLine = { verdict: Cell; text: string; arm: string; cases: string[] };
+export type GateLine = { verdict: Cell; description: string; checks: CheckLine[]; is_routine: boolean };
+export type Next = { text: string; commands: string[][] };
 export type Remark = { arm: string; subject: string; text: string };
 export type Opening = { verdict: Cell; reason: string; scope: string; caveats: string[] };
 
@@ -27,8 +32,29 @@ export type Outline = Opening & {
   changes: List[];
 };
 
+export type StandingsRow = {
+  arm: string;
+  is_reference: boolean;
+  place: number | null;
+  beats: Cell | null;
+  figures: Figure[];
+};
+export type Standings = {
+  title: string;
+  columns: { metric: string; name: string; meaning: string; higher_is_better: boolean }[];
+  rows: StandingsRow[];
+  unmeasured: string | null;
+  controls: Cell | null;
+};
+
 export type ChangeRow = {
   label: string;
+  name: string;
+  meaning: string;
+  is_primary: boolean;
+  is_main: boolean;
+  higher_is_better: boolean;
+  audited: number | null;
   first: Figure;
   second: Figure;
   difference: string;
@@ -40,7 +66,17 @@ export type ChangeRow = {
   is_share: boolean;
 };
 export type ChangeTable = { title: string; first: string; second: string; rows: ChangeRow[] };
-export type ComparisonOutline = Opening & { tables: ChangeTable[]; lists: List[]; comparability: List };
+export type MovedRow = { case: string; moves: Cell[]; lone_defects: [finder: string, description: string][] };
+export type ComparisonOutline = Opening & {
+  first: string;
+  second: string;
+  treatment: string | null;
+  levels: string | null;
+  tables: ChangeTable[];
+  moved: MovedRow[];
+  comparability: List;
+  next: Next | null;
+};
 
 export type Mark =
   | "passed"
@@ -60,21 +96,30 @@ export type GridRow = { case: string; work: Work; arms: Record<string, Repeats> 
 export type Coordinate = Measure & { text: string };
 export type Point = { arm: string; recall: Coordinate | null; cost: Coordinate | null; latency: Coordinate | null };
 
-export type RunOverview = {
+export type ComparisonOverview = {
   started: string;
-  outline: Outline;
   comparisons: ComparisonOutline[];
-  points: Point[];
-  provenance: List[];
+  arms: string[];
   grid: GridRow[];
   is_redacted: boolean;
   left_out: number;
 };
-export type Overview =
-  ({ kind: "run" } & RunOverview) | ({ kind: "comparison" } & ComparisonOutline) | { kind: "live" };
+export type RunOverview = ComparisonOverview & {
+  outline: Outline;
+  headline: { verdict: Cell; sentence: string } | null;
+  standings: Standings;
+  is_ranking: boolean;
+  leading: number;
+  next: Next | null;
+  controls: string[];
+  points: Point[];
+  provenance: List[];
+};
+export type Page = ({ kind: "run" } & RunOverview) | ({ kind: "comparison" } & ComparisonOverview);
+export type Overview = Page | { kind: "live" };
 
 export type Failure = { kind: string; message: string };
-export type Defect = { severity?: string; description: string; files?: string[]; symbols?: string[] };
+export type Defect = { severity?: string; description: string; also?: string[]; files?: string[]; symbols?: string[] };
 export type Key = {
   defects: Record<string, Defect>;
   snapshots: Record<string, { defects: string[] }>;
@@ -104,6 +149,9 @@ export type FindingGrade = {
   candidates?: string[];
   decided_by: string;
   evidence: string;
+  is_real?: boolean;
+  judged?: Record<string, { matcher: string; judge: string }>;
+  assessed?: { decision: string; reason: string };
 };
 export type ReviewGrade = { snapshot: string; defects: Record<string, string>; findings: FindingGrade[] };
 export type Validated =
@@ -169,6 +217,7 @@ export type Verification = {
   evidence: string | null;
 };
 export type LoopGrade = {
+  result: "passed" | "failed" | "undecided";
   course: {
     rounds: { verification: Verification; repair: { summary: string; diff: string } | null }[];
     stop: string | null;
@@ -198,7 +247,9 @@ export type PacketEvidence = {
   task: { goal: string; criteria?: { id: string; text: string }[]; notes?: unknown };
   diff: TextLine;
   files: { path: string; digest: string; content: TextLine }[];
+  other_files: number;
 };
+export type Excerpt = { path: string; from: number; lines: string[] };
 export type ReadingEvidence = {
   raw: number | null;
   review: number | null;
@@ -210,6 +261,7 @@ export type UnitEvidence = {
   outcome: number;
   key: number;
   packets: [string, number][];
+  excerpts: number[];
   calls: CallEvidence[];
   recording: number | null;
   readings: ReadingEvidence[];

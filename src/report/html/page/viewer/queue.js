@@ -4,7 +4,7 @@ import { badge, button, el, messageOf, set } from "../dom.js";
 import { address, go } from "../route.js";
 import { showTrouble } from "../shell.js";
 import { ask } from "../source.js";
-import { gateList } from "../summary.js";
+import { gateList } from "../gates.js";
 import { questionOf } from "./card.js";
 
 /** @import { FindingGrade } from "../types.js" */

@@ -1,0 +1,135 @@
+//! The one sentence that a report or a comparison opens on.
+
+use serde::Serialize;
+
+use super::arms::Figure;
+use super::differences::{self, SideNames};
+use super::figures::{self, count, listed};
+use super::results::{Question, RunResults};
+use super::terminal::{Cell, Tone};
+use crate::score::compare::ranking::RankedArm;
+use crate::score::compare::{Comparison, Direction, MetricChange, Obstacle};
+use crate::support::names::name_of;
+
+/// A sentence names this many metrics or arms, and counts the rest.
+const MOST_METRICS: usize = 2;
+const MOST_ARMS: usize = 3;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Headline {
+    pub verdict: Cell,
+    pub sentence: String,
+}
+
+impl Headline {
+    /// `None` for a run with nothing to compare, which opens on its gates.
+    pub fn of_run(results: &RunResults) -> Option<Headline> {
+        match (results.question, results.leading()) {
+            (Question::Ranking, _) => Headline::of_ranking(results),
+            (_, []) => None,
+            (_, [only]) => Some(Headline::of(only)),
+            (_, several) => Some(Headline::of_twins(several)),
+        }
+    }
+
+    pub fn of(comparison: &Comparison) -> Headline {
+        let SideNames { first, second } = SideNames::of(comparison);
+        let [better, worse] = [Direction::Better, Direction::Worse].map(|verdict| metrics_that_are(verdict, comparison));
+        let sentence = match (better, worse) {
+            _ if !comparison.comparable => {
+                let dimensions = comparison.differences.iter().map(|row| name_of(&row.dimension));
+                format!("{second} and {first} also differ in {}.", listed(dimensions, usize::MAX))
+            }
+            (Some(better), Some(worse)) => format!("{second} is better than {first} in {better}, but worse in {worse}."),
+            (None, Some(worse)) => format!("{second} is worse than {first} in {worse}."),
+            (Some(better), None) if comparison.primary_change().is_some_and(|it| it.obstacle.is_some()) => {
+                let primary = figures::metric_in_words(comparison.primary);
+                format!("{second} is better than {first} in {better}, but is not shown to be in {primary}.")
+            }
+            (Some(better), None) => {
+                format!("{second} is better than {first} in {better}, and nothing is shown to be worse.")
+            }
+            (None, None) => format!("{second} is not shown to be better or worse than {first}{}.", why_not(comparison)),
+        };
+        Headline { verdict: verdict_of(std::slice::from_ref(comparison)), sentence }
+    }
+
+    fn of_twins(comparisons: &[Comparison]) -> Headline {
+        let outcomes = [
+            ("WORSE", "worse"),
+            ("MIXED", "both better and worse"),
+            ("BETTER", "better"),
+            ("INCONCLUSIVE", "not shown to differ"),
+            ("NOT COMPARABLE", "not comparable"),
+        ];
+        let parts = outcomes.into_iter().filter_map(|(verdict, words)| {
+            let alike = comparisons.iter().filter(|it| verdict_of(std::slice::from_ref(it)).text == verdict);
+            let arms: Vec<&String> = alike.map(|comparison| &comparison.second.arm).collect();
+            let verb = if arms.len() == 1 { "is" } else { "are" };
+            (!arms.is_empty()).then(|| format!("{} {verb} {words}", listed(&arms, MOST_ARMS)))
+        });
+        let sentence = format!("Against the earlier commit, {}.", parts.collect::<Vec<_>>().join("; "));
+        Headline { verdict: verdict_of(comparisons), sentence }
+    }
+
+    /// It goes by the ranking, which allows for every pair of arms, and not by the comparison of the first two.
+    fn of_ranking(results: &RunResults) -> Option<Headline> {
+        let ranking = results.report.design.ranking.as_ref()?;
+        let arms: Vec<&RankedArm> = ranking.arms.iter().filter(|it| results.order.contains(&it.arm)).collect();
+        let (best, rest) = arms.split_first().filter(|(_, rest)| !rest.is_empty())?;
+        let rivals: Vec<&String> = rest.iter().map(|it| &it.arm).filter(|arm| !best.better_than.contains(arm)).collect();
+        let (name, metric) = (&best.arm, figures::metric_in_words(ranking.metric));
+        let value = Figure::of(ranking.metric, Some(best.value)).in_a_sentence();
+        if rivals.is_empty() {
+            let others = if rest.len() == 2 { "both other arms".into() } else { format!("all {} others", rest.len()) };
+            let sentence = format!("{name} has the best {metric} ({value}), and is shown to be better than {others}.");
+            return Some(Headline { verdict: Cell::new("CLEAR BEST", Tone::Good), sentence });
+        }
+        let sentence = if arms.iter().all(|it| !it.better_than.iter().any(|arm| results.order.contains(arm))) {
+            let arms = count(arms.len(), "arm");
+            format!("{name} ranks first in {metric} ({value}), but none of the {arms} is shown to beat another.")
+        } else {
+            let rivals = listed(&rivals, MOST_ARMS);
+            format!("{name} ranks first in {metric} ({value}), but is not shown to be better than {rivals}.")
+        };
+        Some(Headline { verdict: Cell::new("NO CLEAR BEST", Tone::Unsure), sentence })
+    }
+}
+
+fn verdict_of(comparisons: &[Comparison]) -> Cell {
+    let has = |verdict| comparisons.iter().any(|comparison| comparison.has(verdict));
+    match (has(Direction::Better), has(Direction::Worse)) {
+        _ if comparisons.iter().all(|comparison| !comparison.comparable) => Cell::new("NOT COMPARABLE", Tone::Bad),
+        (true, true) => Cell::new("MIXED", Tone::Bad),
+        (false, true) => Cell::new("WORSE", Tone::Bad),
+        (true, false) => Cell::new("BETTER", Tone::Good),
+        (false, false) => Cell::new("INCONCLUSIVE", Tone::Unsure),
+    }
+}
+
+/// Each with its two values, the primary metric first.
+fn metrics_that_are(verdict: Direction, comparison: &Comparison) -> Option<String> {
+    let changes = differences::in_order(comparison).into_iter().filter(|(_, _, change)| change.verdict == verdict);
+    let named = changes.map(|(mode, metric, change)| {
+        let [first, second] = [&change.first, &change.second].map(|it| figures::shown(metric, it));
+        format!("{} ({first} → {second})", differences::label_in_words(mode, metric))
+    });
+    Some(listed(named, MOST_METRICS)).filter(|list| !list.is_empty())
+}
+
+/// What the primary metric did, and why that settles nothing.
+fn why_not(comparison: &Comparison) -> String {
+    let Some(MetricChange { first, second, obstacle, .. }) = comparison.primary_change() else { return String::new() };
+    let metric = figures::metric_in_words(comparison.primary);
+    let [first, second] = [first, second].map(|measure| figures::shown(comparison.primary, measure));
+    match obstacle {
+        Some(Obstacle::NoDifference) if first == second => {
+            format!(": {metric} is {first} in both, which does not show that they are alike")
+        }
+        Some(Obstacle::Unknowns) => format!(": too much of {metric} is still unknown ({first} → {second})"),
+        Some(Obstacle::Chance | Obstacle::Correction) => {
+            format!(": the change in {metric} ({first} → {second}) may be chance")
+        }
+        _ => format!(" in {metric} ({first} → {second})"),
+    }
+}
