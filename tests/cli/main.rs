@@ -33,6 +33,7 @@ mod linter;
 mod matrix;
 mod models;
 mod narrowing;
+mod pages;
 mod pairing;
 mod panel;
 mod prices;

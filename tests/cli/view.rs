@@ -4,8 +4,6 @@ mod browser;
 mod rulings;
 mod scale;
 
-use crate::reports::HOSTILE;
-use crate::support::browser::Browser;
 use crate::support::viewer::Viewer;
 use crate::support::*;
 
@@ -142,47 +140,4 @@ fn a_port_in_use_and_a_folder_without_a_run_are_refused() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     project.blindrun(&format!("view run --port {}", taken.local_addr().unwrap().port())).rejects(&["another `--port`"]);
     project.blindrun("view corpus").rejects(&["there is no run here"]);
-}
-
-#[test]
-fn in_a_browser_the_file_and_the_viewer_show_an_attempts_evidence() {
-    for browser in Browser::both() {
-        let project = undecided_by(HOSTILE);
-        project.blindrun("compare run").exits(0);
-        browser.plays(&project, "page.js", "ruling", &[&Viewer::start(&project).url]);
-    }
-}
-
-#[test]
-fn in_a_browser_panels_sequences_and_loops_show_their_course() {
-    let Some(browser) = Browser::chromium() else { return };
-    let project = Project::new();
-    project.append("corpus/refund/key.yaml", "oracle: {command: [grep, -q, three, state]}\n");
-    let closes = follow_up(&[("F1", "closed")]);
-    let mut first = review(&[HIT]);
-    first["criteria"] = json!([{"id": "C1", "status": "failed", "evidence": "a trace"}]);
-    let agents = [
-        project.scripted("early", &[("review", first), ("follow_up", closes.clone())]),
-        project.scripted("noisy", &[("review", review(&[UNLISTED])), ("follow_up", closes)]),
-        project.scripted("check", &[("validate", validation("confirmed"))]),
-        project.agent("author", r#"echo two > state; echo '{"summary": "Moved the fee."}'"#),
-        "two: {kind: panel, validator: check, explorers: [{agent: early, strategy: contracts}, {agent: noisy, strategy: dataflow}]}".to_owned(),
-    ];
-    let arms = "arms:\n  solo: {reviewer: early, validator: check, author: author}\n  panel: {reviewer: two, validator: check, author: author}";
-    project.experiment(&agents.each_ref().map(String::as_str), &format!("modes: [single, sequential, loop]\n{arms}"));
-    let text = project.blindrun("run --out run").exits(0).stdout;
-    assert!(
-        ["premature closures", "code still fails", "findings merged"].iter().all(|row| text.contains(row)),
-        "{text}"
-    );
-    browser.plays(&project, "page.js", "courses", &[]);
-}
-
-#[test]
-fn in_a_browser_a_review_in_text_stands_beside_what_was_read_from_it() {
-    let Some(browser) = Browser::chromium() else { return };
-    let text = format!("## Issues\n1. **[P1]** {HIT}, as in `<img src=x>` (`refund.py:2`)\n\n## Strengths\n- Small.\n");
-    let project = crate::text_reviews::reviewed_by(&printing(&text), "arms: {x: {reviewer: r}}");
-    project.run(0);
-    browser.plays(&project, "page.js", "reading", &[]);
 }
