@@ -37,19 +37,39 @@ function commandLine(words) {
 }
 
 /**
- * @param {{ verdict: Cell, sentence: string, next: Next | null, caveats: string[] }} answer
+ * Sets the arms' names apart, each where it first stands, since a name such as `files` reads like any other word.
+ * @param {string} sentence
+ * @param {string[]} arms
+ */
+export function withArms(sentence, arms) {
+  const unseen = new Set(arms);
+  return sentence.split(/([,:;.]?(?: |$))/).map((word) => (unseen.delete(word) ? el("span", "arm-name", word) : word));
+}
+
+/**
+ * @param {{ verdict: Cell, sentence: string, arms: string[], next: Next | null, caveats: string[] }} answer
  * @param {Child} context What stands under the sentence.
  * @param {Child} plot
  */
-export function answerCard({ verdict, sentence, next, caveats }, context, plot) {
+export function answerCard({ verdict, sentence, arms, next, caveats }, context, plot) {
   const limits = caveats.map((caveat) => el("li", "", withCode(caveat)));
   return el(
     "div",
     "card answer",
-    el("header", "", el("h1", "", verdictBadge(verdict), " ", el("span", "sentence", sentence)), context),
+    el(
+      "header",
+      "",
+      el("h1", "", verdictBadge(verdict), " ", el("span", "sentence", withArms(sentence, arms))),
+      context,
+    ),
     plot,
     next &&
-      el("div", "next", el("h2", "", "Next"), el("div", "", el("p", "", withCode(next.text)), next.commands.map(commandLine))),
+      el(
+        "div",
+        "next",
+        el("h2", "", "Next"),
+        el("div", "", el("p", "", withCode(next.text)), next.commands.map(commandLine)),
+      ),
     limits.length > 0 && el("div", "limits", el("h2", "", "Limits"), el("ul", "caveats", limits)),
   );
 }

@@ -90,7 +90,9 @@ function reviewsView(sides) {
       "The change",
       "",
       taskView(packet.task),
-      withText(lines, packet.diff, (diff) => diffBlock(diff, marks)),
+      withText(lines, packet.diff, (diff) =>
+        diff.trim() ? diffBlock(diff, marks) : el("p", "note", "This case has no diff."),
+      ),
     ),
   ];
 }

@@ -113,7 +113,8 @@ export function diffBlock(diff, { notes = [], excerpts = [], paths = [] } = {}) 
       : [];
   });
   /** @param {FileDiff} file */
-  const isWanted = (file) => notes.some((note) => fileOf(note) === file) || paths.some((path) => isNamed(file.path, path));
+  const isWanted = (file) =>
+    notes.some((note) => fileOf(note) === file) || paths.some((path) => isNamed(file.path, path));
   const list = el("div", "");
   const more = paged(list, files, 100, (file, at) => {
     const own = notes.filter((note) => fileOf(note) === file && (isInDiff(note) || outside.has(note)));

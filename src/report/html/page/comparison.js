@@ -2,7 +2,7 @@
 
 import { answerCard, figureText } from "./answer.js";
 import { abridged, badge, el, folded, link, listTable, paged, picker, section, set, withCode } from "./dom.js";
-import { attemptsOf, markCell, telling } from "./marks.js";
+import { attemptsOf, markCell, markLegend, marksIn, telling } from "./marks.js";
 import { axisLabels, differenceBar, reachOf, tickText } from "./plots.js";
 import { address, go, workParam } from "./route.js";
 
@@ -18,7 +18,8 @@ const MARKS_IN_A_ROW = 8;
  */
 function differenceRow(row, changes, shareReach) {
   const reach = row.is_share ? shareReach : reachOf([row]);
-  const ownAxis = !row.is_share && axisLabels([`-${tickText(row.label, reach)}`, `+${tickText(row.label, reach)}`]);
+  const end = row.is_share ? reach * 100 : tickText(row.label, reach);
+  const ownAxis = axisLabels([`-${end}`, `+${end}`]);
   // Only the question that the reader came with deserves a warning colour.
   const tone = row.verdict.tone === "unsure" && !row.is_primary ? "faint" : row.verdict.tone;
   const hint = `${row.is_primary ? "primary · " : ""}${row.higher_is_better ? "higher" : "lower"} is better`;
@@ -29,7 +30,7 @@ function differenceRow(row, changes, shareReach) {
     set(name, { scope: "row", title: `${row.label}: ${row.meaning}` }),
     set(el("td", "from", figureText(row.first)), { "data-label": changes.first }),
     set(el("td", "to", figureText(row.second)), { "data-label": changes.second }),
-    el("td", `plot ${tone}`, differenceBar(row, reach), ownAxis),
+    el("td", `plot ${tone} ${row.is_share ? "shared-axis" : ""}`, differenceBar(row, reach), ownAxis),
     set(
       el(
         "td",
@@ -135,8 +136,15 @@ export function movedSection(page, comparison) {
     `moved ${comparison.scope}`,
   );
   const note = `Largest move first, and any may be chance.${page.is_redacted ? "" : " Open one to read both reviews side by side."}`;
+  const names = new Set(moved.map((row) => row.case));
+  const marks = page.grid.filter((row) => names.has(row.case)).flatMap((row) => marksIn(row, [first, second]));
   const head = el("div", "head", el("span", "", "Case"), el("span", "", first), el("span", "", second));
-  return section(`Cases that moved (${moved.length})`, note, el("div", "card moved", head, list, more));
+  return section(
+    `Cases that moved (${moved.length})`,
+    note,
+    el("div", "card moved", head, list, more),
+    markLegend(marks),
+  );
 }
 
 /**
@@ -148,7 +156,11 @@ export function comparisonView(page, comparison) {
   const context = [page.kind === "comparison" && el("p", "note", scope), treatment && el("p", "note", treatment)];
   const regraded = tables.slice(1).map((it) => section(it.title, "", el("div", "card", differenceTable(it, it.rows))));
   return [
-    answerCard({ verdict, sentence: reason, next, caveats }, context, differencePlot(comparison)),
+    answerCard(
+      { verdict, sentence: reason, arms: [comparison.first, comparison.second], next, caveats },
+      context,
+      differencePlot(comparison),
+    ),
     regraded,
     movedSection(page, comparison),
     treatment &&

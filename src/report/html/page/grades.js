@@ -223,7 +223,11 @@ export function lineNotes(review, arm, classes = "") {
   return review.findings.map((graded) => {
     const { id, file, line, text } = graded.finding;
     const tags = el("div", "tags", el("b", "", arm), gradeBadge(graded), el("code", "note", id));
-    return { file, line, node: el("div", `line-note ${classes}`, tags, el("p", "prose", withCode(abridged(text, 240)))) };
+    return {
+      file,
+      line,
+      node: el("div", `line-note ${classes}`, tags, el("p", "prose", withCode(abridged(text, 240)))),
+    };
   });
 }
 

@@ -1,10 +1,10 @@
 // The case-by-repeat grid of each arm. It is one stop for the Tab key, and the arrow keys move within it.
 
 import { el, fill, link, paged, scroller, set, withCode } from "./dom.js";
-import { MARKS, attemptsOf, markCell, workName } from "./marks.js";
+import { attemptsOf, markCell, markLegend, marksIn, workName } from "./marks.js";
 import { address, amended, currentRoute, workParam } from "./route.js";
 
-/** @import { GridRow, Mark, Page } from "./types.js" */
+/** @import { GridRow, Page } from "./types.js" */
 
 /** The browser is given about this many cells at a time, however large the run is. */
 const CELLS_AT_ONCE = 2500;
@@ -45,14 +45,6 @@ function moveInGrid(event) {
   next.focus();
 }
 
-/**
- * @param {GridRow} row
- * @param {string[]} arms
- */
-function marksIn(row, arms) {
-  return arms.flatMap((arm) => (Object.hasOwn(row.arms, arm) ? row.arms[arm].marks : []));
-}
-
 /** @param {Page} page */
 function gridTable(page) {
   const { params } = currentRoute();
@@ -83,12 +75,8 @@ function gridTable(page) {
     target.tabIndex = 0;
   });
   const titles = ["Case / snapshot", ...arms].map((title) => set(el("th", "", title), { scope: "col" }));
-  const used = new Set(rows.flatMap((row) => marksIn(row, arms)));
-  const legend = Object.entries(MARKS)
-    .filter(([mark]) => used.has(/** @type {Mark} */ (mark)))
-    .map(([, [sign, tone, meaning]]) => el("li", "", el("span", `cell ${tone}`, sign), meaning));
   return [
-    el("ul", "legend inline", legend),
+    markLegend(rows.flatMap((row) => marksIn(row, arms))),
     scroller("Attempts", el("table", "pinned grid", el("thead", "", el("tr", "", titles)), body), more),
   ];
 }

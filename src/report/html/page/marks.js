@@ -7,7 +7,7 @@ import { panelAddress } from "./route.js";
 /** @typedef {{ unit: Unit, mark: Mark, line: number | null }} Attempt */
 
 /** @type {Record<Mark, [sign: string, tone: Tone, meaning: string]>} */
-export const MARKS = {
+const MARKS = {
   passed: ["✓", "good", "right"],
   open: ["✓?", "unsure", "right so far, with an open finding"],
   undecided: ["?", "unsure", "undecided"],
@@ -37,6 +37,22 @@ export function attemptsOf(row, arm) {
     mark,
     line: lines[at],
   }));
+}
+
+/**
+ * @param {GridRow} row
+ * @param {string[]} arms
+ */
+export function marksIn(row, arms) {
+  return arms.flatMap((arm) => (Object.hasOwn(row.arms, arm) ? row.arms[arm].marks : []));
+}
+
+/** @param {string[]} marks */
+export function markLegend(marks) {
+  const used = new Set(marks);
+  const keys = Object.entries(MARKS).filter(([mark]) => used.has(mark));
+  const items = keys.map(([, [sign, tone, meaning]]) => el("li", "", el("span", `cell ${tone}`, sign), meaning));
+  return el("ul", "legend inline", items);
 }
 
 /** @param {Mark} mark */

@@ -48,7 +48,14 @@ export function taskView({ goal, criteria = [], notes }) {
   const written = () => textBlock(typeof notes === "string" ? notes : JSON.stringify(notes, null, 2));
   const [title, ...body] = goal.split(/\n\s*\n/);
   const rest = body.length > 0 && folded("The rest of the task", () => el("p", "prose", body.join("\n\n")));
-  return el("div", "task", el("p", "prose", title), rest, el("ul", "criteria", items), notes !== undefined && folded("Notes", written));
+  return el(
+    "div",
+    "task",
+    el("p", "prose", title),
+    rest,
+    el("ul", "criteria", items),
+    notes !== undefined && folded("Notes", written),
+  );
 }
 
 /**

@@ -50,7 +50,9 @@ export function standingsTable(run) {
   const cell = (figure, at) => {
     const { measure, basis, interval, estimate } = figure;
     const isDrawn = measure && (measure.high !== null || measure.low > 0);
-    const title = [figure.value, basis, interval && `95% interval ${estimate?.interval ?? interval}`].filter(Boolean).join(" · ");
+    const title = [figure.value, basis, interval && `95% interval ${estimate?.interval ?? interval}`]
+      .filter(Boolean)
+      .join(" · ");
     const bar = isDrawn && measureBar(measure, ends[at]);
     return set(el("td", at === 0 ? "primary" : "", figureText(figure, true), bar), {
       title,

@@ -1,6 +1,6 @@
 // The first view of a run: the answer, the arms, the gates, and where to look.
 
-import { answerCard, verdictBadge } from "./answer.js";
+import { answerCard, verdictBadge, withArms } from "./answer.js";
 import { differencePlot, movedSection } from "./comparison.js";
 import { el, folded, link, listTable, section, table } from "./dom.js";
 import { gateList } from "./gates.js";
@@ -25,7 +25,9 @@ function looksTable(looks) {
 
 /** @param {Outline} outline */
 function gateSections({ gates, further_gates: groups }) {
-  const own = ["bad", "unsure", "good"].flatMap((tone) => gates.filter((it) => it.verdict.tone === tone && !it.is_routine));
+  const own = ["bad", "unsure", "good"].flatMap((tone) =>
+    gates.filter((it) => it.verdict.tone === tone && !it.is_routine),
+  );
   const further = groups.map((it) => section(it.title, it.note, it.gates.length > 0 && gateList(it.gates)));
   return [own.length > 0 && section("Gates", "", gateList(own)), ...further];
 }
@@ -36,10 +38,12 @@ function comparisonSection(comparison) {
   const said = el(
     "header",
     "",
-    el("p", "", verdictBadge(verdict), " ", reason),
+    el("p", "", verdictBadge(verdict), " ", withArms(reason, [first, second])),
     caveats.map((it) => el("p", "note", it)),
   );
-  const cases = moved.length > 0 && link("", address("differences", { from: first, to: second }), `Cases that moved (${moved.length}) ›`);
+  const cases =
+    moved.length > 0 &&
+    link("", address("differences", { from: first, to: second }), `Cases that moved (${moved.length}) ›`);
   const heading = el("div", "heading", el("h2", "", `From ${first} to ${second}`), cases);
   return el("section", "", heading, el("div", "card pairwise", said, differencePlot(comparison)));
 }
@@ -56,7 +60,11 @@ function answer(run) {
   ];
   const { verdict, sentence } = headline ?? { verdict: outline.verdict, sentence: outline.reason };
   const plot = only ? differencePlot(only) : (run.is_ranking || run.leading === 0) && standingsTable(run);
-  return answerCard({ verdict, sentence, next, caveats: outline.caveats }, context, plot);
+  return answerCard(
+    { verdict, sentence, arms: headline ? run.arms : [], next, caveats: outline.caveats },
+    context,
+    plot,
+  );
 }
 
 /** @param {RunOverview} run */
