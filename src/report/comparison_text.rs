@@ -1,5 +1,6 @@
 //! A comparison as a terminal shows it.
 
+use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::arms::Figure;
@@ -13,8 +14,8 @@ use crate::score::compare::{Comparison, Count, DimensionStanding, MovedCase, Obs
 use crate::support::names::name_of;
 use crate::support::printable::abridged;
 
-const MOST_CASES: usize = 4;
-const MOST_DEFECTS: usize = 4;
+const MOST_CASES: usize = 3;
+const MOST_DEFECTS: usize = 3;
 /// What fits on a line.
 const LONGEST_EXCERPT: usize = 94;
 /// Of an arm, above its column.
@@ -103,9 +104,11 @@ fn table(screen: &mut Screen, comparison: &Comparison, changes: &[Changed<'_>]) 
 fn remarks(screen: &mut Screen, comparison: &Comparison) {
     screen.footnote(&differences::levels(comparison));
     let settled = comparison.changes().filter(|(_, metric, change)| *metric == comparison.primary || change.obstacle.is_none());
+    let mut remarks = IndexMap::<String, Vec<String>>::new();
     for (mode, metric, change) in settled {
-        remark(change).iter().for_each(|remark| screen.paragraph(2, format!("{}: {remark}.", label(mode, metric))));
+        remark(change).into_iter().for_each(|remark| remarks.entry(remark).or_default().push(label(mode, metric)));
     }
+    remarks.iter().for_each(|(remark, labels)| screen.paragraph(2, format!("{}: {remark}.", labels.join(", "))));
     let unknown = comparison.changes().filter(|(_, _, change)| change.obstacle == Some(Obstacle::Unknowns));
     let unknown = listed(unknown.map(|(mode, metric, _)| label(mode, metric)), usize::MAX);
     if !unknown.is_empty() {
@@ -145,6 +148,10 @@ fn moved(screen: &mut Screen, cases: &[MovedCase]) {
             format!("{} {first} → {second}", name_of(metric))
         });
         screen.paragraph(2, format!("{}: {}", case.case, listed(moves, 1)));
+        for finding in case.findings.iter().take(1) {
+            let raised = format!("{} {}", counts(finding.first, finding.second), name_of(&finding.grade));
+            screen.paragraph(4, Cell::new(abridged(&format!("{raised}: {}", finding.text), 2 * LONGEST_EXCERPT), Tone::Faint));
+        }
     }
     rest(screen, cases.len(), MOST_CASES);
 }

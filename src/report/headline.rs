@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::arms::Figure;
 use super::differences::{self, SideNames};
 use super::figures::{self, count, listed};
-use super::results::{Question, RunResults};
+use super::results::{RunQuestion, RunResults};
 use super::terminal::{Cell, Tone};
 use crate::score::compare::ranking::RankedArm;
 use crate::score::compare::{Comparison, Direction, MetricChange, Obstacle};
@@ -25,7 +25,7 @@ impl Headline {
     /// `None` for a run with nothing to compare, which opens on its gates.
     pub fn of_run(results: &RunResults) -> Option<Headline> {
         match (results.question, results.leading()) {
-            (Question::Ranking, _) => Headline::of_ranking(results),
+            (RunQuestion::Ranking, _) => Headline::of_ranking(results),
             (_, []) => None,
             (_, [only]) => Some(Headline::of(only)),
             (_, several) => Some(Headline::of_twins(several)),

@@ -6,7 +6,7 @@ use super::gate_lines::GateLine;
 use super::headline::Headline;
 use super::next::Next;
 use super::outline::{Outline, Remark};
-use super::results::{ANY_RUN, Question, RunResults};
+use super::results::{ANY_RUN, RunQuestion, RunResults};
 use super::standings::{Standings, StandingsRow};
 use super::terminal::{Cell, List, Tone};
 use crate::support::markdown::{code, escape};
@@ -27,11 +27,11 @@ pub fn render(results: &RunResults) -> String {
     };
     page.paragraph(&outline.scope);
     page.caveats(&outline.caveats);
-    if results.question == Question::Ranking {
+    if results.question == RunQuestion::Ranking {
         page.standings(&standings);
     }
     results.leading().iter().for_each(|it| ComparisonOutline::within_run(it, results).main_differences(&mut page));
-    if results.question != Question::Ranking {
+    if results.question != RunQuestion::Ranking {
         page.standings(&standings);
     }
     page.next(Next::of_run(results, ANY_RUN).as_ref());

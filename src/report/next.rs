@@ -7,6 +7,7 @@ use super::differences::amount;
 use super::figures::{self, count, listed};
 use super::results::RunResults;
 use super::{RunReport, RunVerdict};
+use crate::experiment::metric::Metric;
 use crate::protocol::call::FailureKind;
 use crate::score::advice::NextStep;
 use crate::score::compare::{Advice, Comparison, Dimension, DimensionStanding};
@@ -37,8 +38,14 @@ impl Next {
             Some(Next::new(text, step.command(folder)))
         };
         let for_comparison = || {
-            let (text, advice) = results.leading().iter().find_map(advice)?;
-            Some(Next::new(text, advice.step.command(folder)))
+            let (comparison, advice) = results.leading().iter().find_map(|it| Some((it, it.advice.as_ref()?)))?;
+            let is_recorded = [&comparison.first, &comparison.second].iter().any(|it| results.recorded.contains(&it.arm));
+            let step = match advice.step {
+                // The calls that it counts are those of other arms, and `extend` reads no recordings.
+                NextStep::MoreCases { cases, .. } if is_recorded => NextStep::MoreCases { cases, calls: 0, cost_usd: None },
+                step => step,
+            };
+            Some(Next::new(advice_in_words(comparison.primary, advice, step), step.command(folder)))
         };
         let to_settle = || for_gates().or_else(for_comparison).filter(|_| report.verdict != RunVerdict::Fail);
         let next = unfinished_calls(results, folder).or_else(|| absent_recordings(results)).or_else(to_settle);
@@ -49,7 +56,7 @@ impl Next {
         if !comparison.comparable {
             return Some(make_comparable(comparison));
         }
-        let to_settle = advice(comparison).map(|(text, advice)| Next::new(text, advice.commands.clone()));
+        let to_settle = comparison.advice.as_ref().map(|advice| Next::new(advice_in_words(comparison.primary, advice, advice.step), advice.commands.clone()));
         let text = if comparison.moved.is_empty() { READ_ALL } else { READ_MOVED };
         Next::or_view(to_settle, (!comparison.redacted).then_some(text), &comparison.second.run)
     }
@@ -137,18 +144,16 @@ fn what_to_read(results: &RunResults) -> &'static str {
 }
 
 /// How large the primary metric's difference can be, and the step that would settle it.
-fn advice(comparison: &Comparison) -> Option<(String, &Advice)> {
-    let (advice, metric) = (comparison.advice.as_ref()?, comparison.primary);
+fn advice_in_words(metric: Metric, advice: &Advice, step: NextStep) -> String {
     let below = advice.difference_below.filter(|below| *below < 1.0 || !metric.is_share());
     let name = figures::metric_in_words(metric);
     let size = below.map(|below| format!("Any difference in {name} is smaller than {}. ", amount(metric, below)));
-    let (size, step) = (size.unwrap_or_default(), step_in_words(advice.step));
-    let text = match advice.step {
+    let (size, action) = (size.unwrap_or_default(), step_in_words(step));
+    match step {
         NextStep::Nothing => format!("{size}No run of a reasonable size is likely to show one."),
-        NextStep::Resume { .. } | NextStep::Audit { .. } => format!("To narrow {name}, {step}."),
-        _ => format!("{size}To show it, if it is as large as it seems, {step}."),
-    };
-    Some((text, advice))
+        NextStep::Resume { .. } | NextStep::Audit { .. } => format!("To narrow {name}, {action}."),
+        _ => format!("{size}To show it, if it is as large as it seems, {action}."),
+    }
 }
 
 fn make_comparable(comparison: &Comparison) -> Next {

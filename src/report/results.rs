@@ -23,7 +23,7 @@ const CHOSEN_BY_ARM: [Dimension; 5] =
 
 pub struct RunResults {
     pub report: RunReport,
-    pub question: Question,
+    pub question: RunQuestion,
     /// The arms that are no controls, best first.
     pub order: Vec<String>,
     /// Those that the report opens on come first.
@@ -36,7 +36,7 @@ pub struct RunResults {
 
 /// What a run is taken to ask.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Question {
+pub enum RunQuestion {
     /// How good is its one arm?
     Alone,
     /// Did the change help? It has two arms, or was made with `--against`.
@@ -56,21 +56,21 @@ impl RunResults {
         let experiment = run.experiment();
         let (order, twins) = (order_of(&report), experiment.twins());
         let (question, pairs) = match &order[..] {
-            _ if !twins.is_empty() => (Question::Change, twins.iter().map(|it| [&it.before, &it.now]).collect()),
-            [] | [_] => (Question::Alone, Vec::new()),
+            _ if !twins.is_empty() => (RunQuestion::Change, twins.iter().map(|it| [&it.before, &it.now]).collect()),
+            [] | [_] => (RunQuestion::Alone, Vec::new()),
             [_, _] => {
                 let baseline = baseline(experiment, &order);
                 let baseline = baseline.or_else(|| experiment.arms.keys().find(|arm| order.contains(arm)));
-                (Question::Change, baseline.map_or(Vec::new(), |baseline| against(baseline, &order)))
+                (RunQuestion::Change, baseline.map_or(Vec::new(), |baseline| against(baseline, &order)))
             }
             [best, rest @ ..] => {
                 let with_best = || rest.iter().map(|other| [other, best]).collect();
-                (Question::Ranking, baseline(experiment, &order).map_or_else(with_best, |it| against(it, &order)))
+                (RunQuestion::Ranking, baseline(experiment, &order).map_or_else(with_best, |it| against(it, &order)))
             }
         };
         let treatments = if twins.is_empty() { CHOSEN_BY_ARM.to_vec() } else { Vec::new() };
         let mut comparisons = within_run(run, tally, &pairs, &Options { treatments, regrade: false })?;
-        if question == Question::Change {
+        if question == RunQuestion::Change {
             comparisons.sort_by_key(|it| (!it.has(Direction::Worse), !it.has(Direction::Better)));
         }
         let arms_that = |holds: &dyn Fn(&crate::experiment::Arm) -> bool| {
@@ -95,7 +95,7 @@ impl RunResults {
 
     /// A pair that was picked from a ranking can show a difference that the ranking, which is stricter, does not.
     pub fn caution(&self, comparison: &Comparison) -> Option<String> {
-        let ranking = self.report.design.ranking.as_ref().filter(|_| self.question == Question::Ranking)?;
+        let ranking = self.report.design.ranking.as_ref().filter(|_| self.question == RunQuestion::Ranking)?;
         let beats = |one: &Side, other: &Side| {
             ranking.arms.iter().any(|it| it.arm == one.arm && it.better_than.contains(&other.arm))
         };
@@ -107,7 +107,7 @@ impl RunResults {
 
     /// The comparisons that the report opens on.
     pub fn leading(&self) -> &[Comparison] {
-        let count = if self.question == Question::Ranking { 1 } else { self.comparisons.len() };
+        let count = if self.question == RunQuestion::Ranking { 1 } else { self.comparisons.len() };
         self.comparisons.get(..count).unwrap_or_default()
     }
 }

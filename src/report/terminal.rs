@@ -10,7 +10,7 @@ use crate::support::printable::printable;
 
 pub const WIDTH: usize = 100;
 const GAP: usize = 2;
-/// A wider first column is wrapped, to leave room for the others.
+/// In a table that does not fit, a wider first column is wrapped, to leave room for the others.
 const WIDEST_LABEL: usize = 40;
 
 /// What a piece of text means. Colour only ever repeats what the words say.
@@ -144,7 +144,7 @@ impl Screen {
     pub fn table(&mut self, indent: usize, rows: &[Vec<Cell>]) {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
         let natural = |at: usize| natural_width(rows, at);
-        let first = natural(0).min(if columns > 1 { WIDEST_LABEL } else { WIDTH.saturating_sub(indent) });
+        let first = natural(0).min(if columns > 1 && !Screen::fits(indent, rows) { WIDEST_LABEL } else { WIDTH.saturating_sub(indent) });
         let room = WIDTH.saturating_sub(indent + first);
         let mut blocks: Vec<Vec<(usize, usize)>> = Vec::new();
         for at in 1..columns {

@@ -12,7 +12,7 @@ use super::gate_lines::GateLine;
 use super::headline::Headline;
 use super::next::Next;
 use super::outline::{Outline, Remark};
-use super::results::{Question, RunResults};
+use super::results::{RunQuestion, RunResults};
 use super::standings::{Standings, StandingsRow};
 use super::terminal::{Cell, List, Screen, Tone};
 use crate::experiment::Mode;
@@ -39,7 +39,7 @@ impl Length {
 pub fn render(results: &RunResults, folder: &Path, length: Length, mut screen: Screen) -> String {
     let (outline, standings) = (Outline::of(&results.report), Standings::of(results));
     opening(&mut screen, Headline::of_run(results), &outline, &standings);
-    if results.question == Question::Ranking {
+    if results.question == RunQuestion::Ranking {
         arms(&mut screen, &standings);
     }
     for comparison in results.leading() {
@@ -48,7 +48,7 @@ pub fn render(results: &RunResults, folder: &Path, length: Length, mut screen: S
     }
     // With two arms, the comparison has given all their measures.
     let is_told = results.order.len() == 2 && results.leading().iter().any(|comparison| comparison.comparable);
-    if results.question != Question::Ranking && !is_told {
+    if results.question != RunQuestion::Ranking && !is_told {
         arms(&mut screen, &standings);
     }
     match length {
@@ -57,7 +57,7 @@ pub fn render(results: &RunResults, folder: &Path, length: Length, mut screen: S
     }
     gates(&mut screen, &outline, length);
     remarks(&mut screen, "Failed calls", &outline.failures, length.most(4));
-    if results.question == Question::Alone || length == Length::Full {
+    if results.question == RunQuestion::Alone || length == Length::Full {
         remarks(&mut screen, "Cases that need a look", &outline.looks, length.most(5));
     }
     outline.changes.iter().for_each(|list| changes(&mut screen, list, length.most(5)));

@@ -67,10 +67,16 @@ fn more_arms_end_with_a_ranking_and_a_comparison_of_the_first_two() {
 
 #[test]
 fn twelve_arms_with_long_names_take_a_line_each() {
-    let names: Vec<String> = (0..12).map(|at| format!("a-model-with-a-long-name-and-a-date-prompt-{at}")).collect();
-    let arms: Vec<(&str, usize)> = names.iter().map(String::as_str).zip(0..).collect();
-    let text = printed(&finding(&arms, ""), 0);
-    assert_has(&text, &["1 a-model-wit…e-prompt-11 91.7%", "12 a-model-wit…te-prompt-0 0%"]);
+    let rows_with_names_after = |start: &str| {
+        let names: Vec<String> = (0..12).map(|at| format!("{start}-prompt-{at}")).collect();
+        let project = finding(&Vec::from_iter(names.iter().map(String::as_str).zip(0..)), "");
+        project.blindrun("run").exits(0).stdout.lines().map(spaced).collect::<Vec<_>>()
+    };
+    let lines = rows_with_names_after("a-model-with-a-long-name-and-a-date");
+    assert!(lines.contains(&"1 a-model-with-a-long-name-and-a-date-prompt-11 █████████· 91.7% 0% no. 7–12".into()));
+    assert!(lines.len() <= 42 && lines.ends_with(&["blindrun run".into()]), "{lines:#?}");
+    let lines = rows_with_names_after(&"a-long-name-".repeat(6));
+    assert!(lines.contains(&"12 a-long-name…e--prompt-0 0% 0%".into()), "{lines:#?}");
 }
 
 #[test]
@@ -126,7 +132,9 @@ fn a_page_holds_the_lines_that_are_cited_and_not_the_whole_repository() {
     let project = finding(&[("bot", 12)], "");
     let noise = |file: u64| (0..2000).map(|line| format!("{:x}\n", fastrand::Rng::with_seed(file << 20 | line).u128(..))).collect::<String>();
     for file in 0..8 {
-        project.write(&format!("corpus/refund-00/base/vendor/{file}.txt"), &noise(file));
+        for tree in ["base", "snapshots/a", "snapshots/b", "snapshots/c"] {
+            project.write(&format!("corpus/refund-00/{tree}/vendor/{file}.txt"), &noise(file));
+        }
     }
     let cited = json!({"verdict": "changes_required", "findings": [{"id": "F1", "text": UNLISTED, "file": "vendor/3.txt", "line": 1000}]});
     project.write("said/bot/refund-00/c.json", &cited.to_string()).run(0);

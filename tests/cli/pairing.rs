@@ -108,7 +108,7 @@ fn a_ranking_shows_which_neighbours_are_apart() {
     assert_eq!(column("apart_from_next"), json!([false, true, true, null]));
     assert_eq!(ranking["arms"][0]["better_than"], json!(["fair", "weak"]));
     let shown = project.blindrun("report run").stdout;
-    assert!(shown.contains("Ranking by recall") && shown.contains("better than all below"), "{shown}");
+    assert!(shown.contains("Ranking by recall") && shown.contains("all below"), "{shown}");
 }
 
 #[test]

@@ -292,7 +292,7 @@ fn the_example_of_one_pass_against_a_panel_ends_in_a_preregistered_escalation_ve
     let report = project.blindrun("run examples/panel.yaml --out run --yes --json").json();
     assert_holds(&report, json!({"preregistered": true, "escalation": {"verdict": "justified"}}));
     assert_eq!(report["arms"]["panel"]["panel"]["explorers"]["dataflow"]["unique_defects"], 5);
-    let text = project.blindrun("report run").stdout;
+    let text = project.blindrun("report run --full").stdout;
     for shown in
         ["justified", "finding_stability", "dataflow", "false_positive_rate", "latency_p50", "cost_per_attempt"]
     {

@@ -27,6 +27,8 @@ use crate::support::printable::shortened;
 const SERVED_FILE_BYTES: u64 = 1 << 20;
 /// A file on disk holds a packet whole up to this size, and of a larger one the changed files that fit in it.
 const SAVED_FILE_BYTES: u64 = 32 << 10;
+/// Of what an agent printed beside its reply, such as every turn of a coding CLI. The viewer shows any amount.
+const SAVED_TRANSCRIPT_BYTES: usize = 32 << 10;
 /// On each side of a line that a finding names.
 const EXCERPT_LINES: u64 = 4;
 const LONGEST_EXCERPT_LINE: usize = 400;
@@ -238,6 +240,7 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             Callee::Agent { agent, role } => (name_of(&role), Some(agent)),
             Callee::Command { role } => (name_of(&role), None),
         };
+        let is_long_transcript = self.is_for_file && output.answer.is_some() && output.stdout.len() > SAVED_TRANSCRIPT_BYTES;
         Ok(CallEvidence {
             step: call.step,
             role,
@@ -247,7 +250,7 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             cost: agent.as_ref().map(|_| figures::cost(&Cost::from(record.usage))),
             agent,
             request: self.lines.stored(record.request, || calls.content(record.request))?,
-            stdout: self.lines.text(&output.stdout)?,
+            stdout: if is_long_transcript { None } else { self.lines.text(&output.stdout)? },
             stderr: self.lines.text(&output.stderr)?,
             answer: output.answer.map(|answer| self.lines.text(&answer)).transpose()?,
         })

@@ -8,7 +8,7 @@ use crate::report::comparison::ComparisonOutline;
 use crate::report::headline::Headline;
 use crate::report::next::Next;
 use crate::report::outline::Outline;
-use crate::report::results::{Question, RunResults};
+use crate::report::results::{RunQuestion, RunResults};
 use crate::report::standings::Standings;
 use crate::report::terminal::List;
 use crate::report::{AgentReport, RunReport, figures, history};
@@ -92,7 +92,7 @@ impl RunOverview {
             outline: Outline::of(report),
             headline: Headline::of_run(results),
             standings: Standings::of(results),
-            is_ranking: results.question == Question::Ranking,
+            is_ranking: results.question == RunQuestion::Ranking,
             comparisons: results.comparisons.iter().map(|it| ComparisonOutline::within_run(it, results)).collect(),
             leading: results.leading().len(),
             next: Next::of_run(results, folder),
