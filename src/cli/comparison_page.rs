@@ -26,13 +26,17 @@ impl ComparisonPage {
         let asked = (options.regrade, &options.treatments, comparison.margin.map(|check| check.margin));
         // A refusal shows nothing, so the comparison that follows its advice may take its place.
         let refusal = Digest::of(to_json(&sides)).short().to_string();
-        let identity =
-            if comparison.comparable { Digest::of(to_json(&(sides, asked))).short().to_string() } else { refusal.clone() };
+        let identity = if comparison.comparable {
+            Digest::of(to_json(&(sides, asked))).short().to_string()
+        } else {
+            refusal.clone()
+        };
         let stem = if comparison.redacted { "comparison-redacted" } else { "comparison" };
         let plain = Path::new(&second.run).join(format!("{stem}.html"));
-        let is_free = !plain.exists() || head_of(&plain).is_some_and(|head| {
-            [&identity, &refusal].iter().any(|identity| head.contains(&identity_tag(identity)))
-        });
+        let is_free = !plain.exists()
+            || head_of(&plain).is_some_and(|head| {
+                [&identity, &refusal].iter().any(|identity| head.contains(&identity_tag(identity)))
+            });
         let path = if is_free { plain } else { plain.with_file_name(format!("{stem}-{identity}.html")) };
         ComparisonPage { path, identity }
     }

@@ -208,11 +208,13 @@ fn caveats(comparison: &Comparison, names: &SideNames) -> Vec<String> {
     let of_sides = sides.into_iter().flat_map(|(name, side)| {
         [
             side.simulated.then(|| format!("{name} is simulated, and shows nothing about a model.")),
-            (side.unanswered > 0)
-                .then(|| format!("{} of the {} attempts of {name} failed or are missing.", side.unanswered, side.units)),
+            (side.unanswered > 0).then(|| {
+                format!("{} of the {} attempts of {name} failed or are missing.", side.unanswered, side.units)
+            }),
         ]
     });
-    let regraded = comparison.regrade.as_ref().map(|_| format!("Regraded: the grader and keys of {} decide.", names.second));
+    let regraded =
+        comparison.regrade.as_ref().map(|_| format!("Regraded: the grader and keys of {} decide.", names.second));
     let first = [comparison.redacted.then(|| REDACTED.to_owned()), differences::margin(comparison)];
     let sentences = first.into_iter().chain(of_sides).chain([regraded]).flatten();
     sentences.chain(differences::left_out(comparison)).chain(comparison.notes.clone()).collect()
@@ -264,7 +266,13 @@ fn moved_findings(comparison: &Comparison, [first, second]: [&str; 2]) -> List {
 fn lone_defects(comparison: &Comparison, [first, second]: [&str; 2]) -> List {
     let rows = comparison.found_by_one.iter().map(|lone| {
         let defect = format!("{}: {}", lone.defect, abridged(&lone.description, 300));
-        vec![(&lone.case).into(), defect.into(), share(lone.first), share(lone.second), lone.undecided.to_string().into()]
+        vec![
+            (&lone.case).into(),
+            defect.into(),
+            share(lone.first),
+            share(lone.second),
+            lone.undecided.to_string().into(),
+        ]
     });
     List::new("Defects that only one arm found", &["Case", "Defect", first, second, "Undecided in the other"], rows)
 }

@@ -53,7 +53,8 @@ pub fn in_brief(screen: &mut Screen, comparison: &Comparison) {
     table(screen, comparison, &changes);
     if !comparison.moved.is_empty() {
         let cases = listed(comparison.moved.iter().map(|moved| &moved.case), 2);
-        screen.paragraph(2, Cell::new(format!("{} moved: {cases}.", count(comparison.moved.len(), "case")), Tone::Faint));
+        screen
+            .paragraph(2, Cell::new(format!("{} moved: {cases}.", count(comparison.moved.len(), "case")), Tone::Faint));
     }
 }
 
@@ -86,7 +87,8 @@ fn table(screen: &mut Screen, comparison: &Comparison, changes: &[Changed<'_>]) 
     screen.heading(&format!("From {} to {}, paired on {cases}", names.first, names.second));
     let [first, second] = column_names(&names);
     let mut rows = vec![header(&["", first, second, "difference", "interval", ""])];
-    let values = |(_, metric, change): &Changed<'_>| [change.first, change.second].map(|it| Figure::of(*metric, Some(it)));
+    let values =
+        |(_, metric, change): &Changed<'_>| [change.first, change.second].map(|it| Figure::of(*metric, Some(it)));
     rows.extend(changes.iter().map(|changed @ (mode, metric, change)| {
         let [first, second] = values(changed).map(|figure| figure.in_brief());
         let texts = [label(*mode, *metric), first, second, difference(*metric, change), interval(*metric, change)];
@@ -103,7 +105,8 @@ fn table(screen: &mut Screen, comparison: &Comparison, changes: &[Changed<'_>]) 
 
 fn remarks(screen: &mut Screen, comparison: &Comparison) {
     screen.footnote(&differences::levels(comparison));
-    let settled = comparison.changes().filter(|(_, metric, change)| *metric == comparison.primary || change.obstacle.is_none());
+    let settled =
+        comparison.changes().filter(|(_, metric, change)| *metric == comparison.primary || change.obstacle.is_none());
     let mut remarks = IndexMap::<String, Vec<String>>::new();
     for (mode, metric, change) in settled {
         remark(change).into_iter().for_each(|remark| remarks.entry(remark).or_default().push(label(mode, metric)));
@@ -150,7 +153,10 @@ fn moved(screen: &mut Screen, cases: &[MovedCase]) {
         screen.paragraph(2, format!("{}: {}", case.case, listed(moves, 1)));
         for finding in case.findings.iter().take(1) {
             let raised = format!("{} {}", counts(finding.first, finding.second), name_of(&finding.grade));
-            screen.paragraph(4, Cell::new(abridged(&format!("{raised}: {}", finding.text), 2 * LONGEST_EXCERPT), Tone::Faint));
+            screen.paragraph(
+                4,
+                Cell::new(abridged(&format!("{raised}: {}", finding.text), 2 * LONGEST_EXCERPT), Tone::Faint),
+            );
         }
     }
     rest(screen, cases.len(), MOST_CASES);

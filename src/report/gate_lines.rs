@@ -142,9 +142,10 @@ fn check_text(check: &Check, rule: &Gate) -> String {
     let case = check.case.as_ref().map(|case| format!(" on {case}")).unwrap_or_default();
     let is_implied = check.mode == Mode::Single || metric.own_mode().is_some();
     let mode = if is_implied { String::new() } else { format!(" in {} mode", name_of(&check.mode)) };
-    let relation = check.against.as_ref().map_or(String::new(), |other| {
-        format!(" {} {other}'s", if is_difference { "minus" } else { "divided by" })
-    });
+    let relation = check
+        .against
+        .as_ref()
+        .map_or(String::new(), |other| format!(" {} {other}'s", if is_difference { "minus" } else { "divided by" }));
     let level = rule.level().filter(|_| check.low.or(check.high).is_some());
     let level = level.map(|level| format!(", by one-sided {} limits", figures::percent(level))).unwrap_or_default();
     format!("{}{case}{mode}: {}{relation} {range}{level}", check.arm, name_of(&metric))
@@ -182,7 +183,8 @@ fn cases_at_fault(check: &Check, rule: &Gate, report: &RunReport) -> Vec<String>
         (fault > 1e-9).then(|| (fault, name.to_owned()))
     };
     let names: Vec<&String> = arm.cases.keys().collect();
-    let mut cases: Vec<_> = corpus::select(&names, &rule.cases, &mut Vec::new()).into_iter().filter_map(fault).collect();
+    let mut cases: Vec<_> =
+        corpus::select(&names, &rule.cases, &mut Vec::new()).into_iter().filter_map(fault).collect();
     cases.sort_by(|a, b| b.0.total_cmp(&a.0));
     cases.into_iter().map(|(_, name)| name).collect()
 }

@@ -34,13 +34,16 @@ impl Headline {
 
     pub fn of(comparison: &Comparison) -> Headline {
         let SideNames { first, second } = SideNames::of(comparison);
-        let [better, worse] = [Direction::Better, Direction::Worse].map(|verdict| metrics_that_are(verdict, comparison));
+        let [better, worse] =
+            [Direction::Better, Direction::Worse].map(|verdict| metrics_that_are(verdict, comparison));
         let sentence = match (better, worse) {
             _ if !comparison.comparable => {
                 let dimensions = comparison.differences.iter().map(|row| name_of(&row.dimension));
                 format!("{second} and {first} also differ in {}.", listed(dimensions, usize::MAX))
             }
-            (Some(better), Some(worse)) => format!("{second} is better than {first} in {better}, but worse in {worse}."),
+            (Some(better), Some(worse)) => {
+                format!("{second} is better than {first} in {better}, but worse in {worse}.")
+            }
             (None, Some(worse)) => format!("{second} is worse than {first} in {worse}."),
             (Some(better), None) if comparison.primary_change().is_some_and(|it| it.obstacle.is_some()) => {
                 let primary = figures::metric_in_words(comparison.primary);
@@ -77,7 +80,8 @@ impl Headline {
         let ranking = results.report.design.ranking.as_ref()?;
         let arms: Vec<&RankedArm> = ranking.arms.iter().filter(|it| results.order.contains(&it.arm)).collect();
         let (best, rest) = arms.split_first().filter(|(_, rest)| !rest.is_empty())?;
-        let rivals: Vec<&String> = rest.iter().map(|it| &it.arm).filter(|arm| !best.better_than.contains(arm)).collect();
+        let rivals: Vec<&String> =
+            rest.iter().map(|it| &it.arm).filter(|arm| !best.better_than.contains(arm)).collect();
         let (name, metric) = (&best.arm, figures::metric_in_words(ranking.metric));
         let value = Figure::of(ranking.metric, Some(best.value)).in_a_sentence();
         if rivals.is_empty() {

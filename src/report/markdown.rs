@@ -105,7 +105,10 @@ impl Markdown {
     pub fn list(&mut self, list: &List) {
         let shown = |cell: &Cell| if cell.tone == Tone::Plain { escape(&cell.text) } else { marked(cell) };
         self.heading(&list.title);
-        self.short_table(&Vec::from_iter(list.head.iter().map(String::as_str)), list.rows.iter().map(|row| row.iter().map(shown).collect()));
+        self.short_table(
+            &Vec::from_iter(list.head.iter().map(String::as_str)),
+            list.rows.iter().map(|row| row.iter().map(shown).collect()),
+        );
     }
 
     pub fn folded(&mut self, title: &'static str, fill: impl FnOnce(&mut Markdown)) {
@@ -123,7 +126,8 @@ impl Markdown {
         let row = |gate: &GateLine| {
             let (checks, others) = gate.evidence(MOST_CHECKS);
             let others = (others > 0).then(|| format!("and {}", count(others, "other check")));
-            let lines: Vec<String> = checks.iter().map(|check| escape(&check.with_cases(MOST_CHECKS))).chain(others).collect();
+            let lines: Vec<String> =
+                checks.iter().map(|check| escape(&check.with_cases(MOST_CHECKS))).chain(others).collect();
             vec![marked(&gate.verdict), code(&gate.description), lines.join("<br>")]
         };
         self.table(&["Verdict", "Gate", "What was shown"], gates.iter().map(row));

@@ -39,10 +39,13 @@ impl Next {
         };
         let for_comparison = || {
             let (comparison, advice) = results.leading().iter().find_map(|it| Some((it, it.advice.as_ref()?)))?;
-            let is_recorded = [&comparison.first, &comparison.second].iter().any(|it| results.recorded.contains(&it.arm));
+            let is_recorded =
+                [&comparison.first, &comparison.second].iter().any(|it| results.recorded.contains(&it.arm));
             let step = match advice.step {
                 // The calls that it counts are those of other arms, and `extend` reads no recordings.
-                NextStep::MoreCases { cases, .. } if is_recorded => NextStep::MoreCases { cases, calls: 0, cost_usd: None },
+                NextStep::MoreCases { cases, .. } if is_recorded => {
+                    NextStep::MoreCases { cases, calls: 0, cost_usd: None }
+                }
                 step => step,
             };
             Some(Next::new(advice_in_words(comparison.primary, advice, step), step.command(folder)))
@@ -56,7 +59,10 @@ impl Next {
         if !comparison.comparable {
             return Some(make_comparable(comparison));
         }
-        let to_settle = comparison.advice.as_ref().map(|advice| Next::new(advice_in_words(comparison.primary, advice, advice.step), advice.commands.clone()));
+        let to_settle = comparison
+            .advice
+            .as_ref()
+            .map(|advice| Next::new(advice_in_words(comparison.primary, advice, advice.step), advice.commands.clone()));
         let text = if comparison.moved.is_empty() { READ_ALL } else { READ_MOVED };
         Next::or_view(to_settle, (!comparison.redacted).then_some(text), &comparison.second.run)
     }

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::arms::{self, Section};
 use super::figures::{self, count};
-use super::terminal::{Cell, List, Tone};
 use super::gate_lines::{GateLine, description, is_routine};
 use super::redact::REDACTED;
+use super::terminal::{Cell, List, Tone};
 use super::{RunReport, RunVerdict, history, looks};
 use crate::agent::entry::AgentKind;
 use crate::run::splitting::SplitterReport;
@@ -104,7 +104,12 @@ fn reason(report: &RunReport) -> String {
         let gates: Vec<_> = report.gates.iter().filter(|gate| gate.verdict == verdict).collect();
         let first = gates.first()?;
         let more = if gates.len() > 1 { format!(", and {} more", gates.len() - 1) } else { String::new() };
-        Some(format!("{} of {} {did}: {}{more}.", gates.len(), count(report.gates.len(), "gate"), description(&first.gate)))
+        Some(format!(
+            "{} of {} {did}: {}{more}.",
+            gates.len(),
+            count(report.gates.len(), "gate"),
+            description(&first.gate)
+        ))
     };
     let sentences = [
         gates_that(GateVerdict::Fail, "failed"),
@@ -231,4 +236,3 @@ fn failures(report: &RunReport) -> Vec<Remark> {
     });
     remarks.collect()
 }
-

@@ -77,7 +77,9 @@ impl RunResults {
             experiment.arms.iter().filter(|(_, arm)| holds(arm)).map(|(name, _)| name.clone()).collect()
         };
         Ok(RunResults {
-            recorded: arms_that(&|arm| report.agents.get(&arm.reviewer).is_some_and(|it| it.kind == AgentKind::Recorded)),
+            recorded: arms_that(&|arm| {
+                report.agents.get(&arm.reviewer).is_some_and(|it| it.kind == AgentKind::Recorded)
+            }),
             references: arms_that(&|arm| arm.reference),
             budget_usd: experiment.budget_usd,
             report,
@@ -101,7 +103,8 @@ impl RunResults {
         };
         let is_apart = beats(&comparison.first, &comparison.second) || beats(&comparison.second, &comparison.first);
         let has_verdict = comparison.has(Direction::Better) || comparison.has(Direction::Worse);
-        let caution = "These verdicts take the pair alone. The ranking allows for all pairs, and does not tell the two apart.";
+        let caution =
+            "These verdicts take the pair alone. The ranking allows for all pairs, and does not tell the two apart.";
         (has_verdict && !is_apart).then(|| caution.to_owned())
     }
 

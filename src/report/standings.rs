@@ -113,7 +113,9 @@ fn controls(results: &RunResults) -> Option<Cell> {
     let (found, undecided) = defects().map(|it| (it.found, it.undecided)).reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
     let names = report.controls.join(", ");
     Some(match (found, undecided) {
-        (0, 0) => Cell::new(format!("The controls ({names}) were credited with no defect, as they should be."), Tone::Faint),
+        (0, 0) => {
+            Cell::new(format!("The controls ({names}) were credited with no defect, as they should be."), Tone::Faint)
+        }
         (0, _) => {
             let open = count(undecided, "defect");
             Cell::new(format!("The controls ({names}) should find nothing, but have {open} undecided."), Tone::Unsure)

@@ -144,7 +144,11 @@ impl Screen {
     pub fn table(&mut self, indent: usize, rows: &[Vec<Cell>]) {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
         let natural = |at: usize| natural_width(rows, at);
-        let first = natural(0).min(if columns > 1 && !Screen::fits(indent, rows) { WIDEST_LABEL } else { WIDTH.saturating_sub(indent) });
+        let first = natural(0).min(if columns > 1 && !Screen::fits(indent, rows) {
+            WIDEST_LABEL
+        } else {
+            WIDTH.saturating_sub(indent)
+        });
         let room = WIDTH.saturating_sub(indent + first);
         let mut blocks: Vec<Vec<(usize, usize)>> = Vec::new();
         for at in 1..columns {

@@ -126,7 +126,18 @@ fn without_middle(name: &str) -> String {
 fn bar(figure: &Figure) -> Cell {
     let Some(share) = figure.share else { return Cell::default() };
     let [low, high] = [share.low, share.high.unwrap_or(1.0)].map(|end| (end * BAR_WIDTH as f64).round() as usize);
-    (0..BAR_WIDTH).map(|at| if at < low { '█' } else if at < high { '░' } else { '·' }).collect::<String>().into()
+    (0..BAR_WIDTH)
+        .map(|at| {
+            if at < low {
+                '█'
+            } else if at < high {
+                '░'
+            } else {
+                '·'
+            }
+        })
+        .collect::<String>()
+        .into()
 }
 
 /// For pairs, sequences and loops: each arm's pass rate, and what went wrong. Beside single mode, pairs add little.

@@ -57,12 +57,22 @@ fn a_reference_is_the_baseline_wherever_it_is_written() {
 #[test]
 fn more_arms_end_with_a_ranking_and_a_comparison_of_the_first_two() {
     let text = printed(&finding(&[("weak", 0), ("fair", 3), ("best", 12)], ""), 0);
-    assert!(text.starts_with("CLEAR BEST best has the best recall (100%), and is shown to be better than both"), "{text}");
+    assert!(
+        text.starts_with("CLEAR BEST best has the best recall (100%), and is shown to be better than both"),
+        "{text}"
+    );
     let at = |part: &str| text.find(part).unwrap_or_else(|| panic!("no `{part}` in {text}"));
-    assert!(["Ranking by recall", "1 best", "all below", "2 fair", "3 weak", "From fair to best", "Next"].map(at).is_sorted());
+    assert!(
+        ["Ranking by recall", "1 best", "all below", "2 fair", "3 weak", "From fair to best", "Next"]
+            .map(at)
+            .is_sorted()
+    );
 
     let text = printed(&finding(&[("weak", 0), ("near", 11), ("best", 12)], ""), 0);
-    assert!(text.starts_with("NO CLEAR BEST best ranks first in recall (100%), but is not shown to be better than near."), "{text}");
+    assert!(
+        text.starts_with("NO CLEAR BEST best ranks first in recall (100%), but is not shown to be better than near."),
+        "{text}"
+    );
 }
 
 #[test]
@@ -84,7 +94,10 @@ fn absent_recordings_are_to_be_added_and_not_resumed() {
     let project = finding(&[("bot", 12)], "");
     std::fs::remove_dir_all(project.path("said/bot/refund-03")).unwrap();
     let text = printed(&project, 4);
-    assert!(text.ends_with("Add the 3 missing recordings of bot, and then run the experiment again. blindrun run"), "{text}");
+    assert!(
+        text.ends_with("Add the 3 missing recordings of bot, and then run the experiment again. blindrun run"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -122,7 +135,11 @@ fn the_page_that_a_redacted_comparison_names_is_redacted_and_says_so() {
     assert_has(&full, &secrets);
     assert!(!secrets.iter().any(|secret| redacted.contains(secret)));
     assert!(project.read("run/comparison.html") == full);
-    for printed in [redacted, project.blindrun("compare run --redact").stdout, project.blindrun("compare run --redact --format md").stdout] {
+    for printed in [
+        redacted,
+        project.blindrun("compare run --redact").stdout,
+        project.blindrun("compare run --redact --format md").stdout,
+    ] {
         assert_has(&printed, &["Redacted: keys, packets, replies"]);
     }
 }
@@ -130,7 +147,11 @@ fn the_page_that_a_redacted_comparison_names_is_redacted_and_says_so() {
 #[test]
 fn a_page_holds_the_lines_that_are_cited_and_not_the_whole_repository() {
     let project = finding(&[("bot", 12)], "");
-    let noise = |file: u64| (0..2000).map(|line| format!("{:x}\n", fastrand::Rng::with_seed(file << 20 | line).u128(..))).collect::<String>();
+    let noise = |file: u64| {
+        (0..2000)
+            .map(|line| format!("{:x}\n", fastrand::Rng::with_seed(file << 20 | line).u128(..)))
+            .collect::<String>()
+    };
     for file in 0..8 {
         for tree in ["base", "snapshots/a", "snapshots/b", "snapshots/c"] {
             project.write(&format!("corpus/refund-00/{tree}/vendor/{file}.txt"), &noise(file));

@@ -55,10 +55,7 @@ fn panels_sequences_and_loops_show_their_course() {
     let arms = "arms:\n  solo: {reviewer: early, validator: check, author: author}\n  panel: {reviewer: two, validator: check, author: author}";
     project.experiment(&agents.each_ref().map(String::as_str), &format!("modes: [single, sequential, loop]\n{arms}"));
     let text = project.blindrun("run --out run").exits(0).stdout;
-    assert!(
-        ["premature closures: 1", "code still fails: 1/1"].iter().all(|row| text.contains(row)),
-        "{text}"
-    );
+    assert!(["premature closures: 1", "code still fails: 1/1"].iter().all(|row| text.contains(row)), "{text}");
     browser.plays(&project, "report.js", "courses", &[]);
 }
 

@@ -62,4 +62,3 @@ pub(super) fn closing(overview: &Overview) -> String {
 pub(super) fn json_for_page(value: &impl Serialize) -> String {
     to_json(value).replace('<', "\\u003c")
 }
-

@@ -192,7 +192,9 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
     }
 
     fn key(&mut self, case: &str) -> Result<Line, Problem> {
-        self.once(Thing::Key(case.to_owned()), |this| this.lines.json(&this.standard.ruled_key(case).map(|ruled| ruled.key)))
+        self.once(Thing::Key(case.to_owned()), |this| {
+            this.lines.json(&this.standard.ruled_key(case).map(|ruled| ruled.key))
+        })
     }
 
     pub fn packet(&mut self, packet: &Packet) -> Result<Line, Problem> {
@@ -205,7 +207,8 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             if this.is_for_file && size > SAVED_FILE_BYTES {
                 entries.retain(|(path, _)| changed.contains(path.as_str()));
             }
-            let (mut files, mut room) = (Vec::new(), if this.is_for_file { SAVED_FILE_BYTES } else { SERVED_FILE_BYTES });
+            let (mut files, mut room) =
+                (Vec::new(), if this.is_for_file { SAVED_FILE_BYTES } else { SERVED_FILE_BYTES });
             for (path, entry) in entries {
                 let (digest, left) = (entry.blob.digest(), room.checked_sub(entry.blob.size()));
                 room = left.unwrap_or(room);
@@ -225,7 +228,8 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             let Some(entry) = packets.get(&review.snapshot).and_then(|packet| packet.files.get(path)) else { continue };
             excerpts.push(self.once(Thing::Excerpt(path.clone(), entry.blob.digest(), line), |this| {
                 let (text, from) = (entry.blob.text()?.unwrap_or_default(), line.saturating_sub(EXCERPT_LINES).max(1));
-                let around = (1..).zip(text.lines()).filter(|(at, _)| *at >= from && line.abs_diff(*at) <= EXCERPT_LINES);
+                let around =
+                    (1..).zip(text.lines()).filter(|(at, _)| *at >= from && line.abs_diff(*at) <= EXCERPT_LINES);
                 let lines = around.map(|(_, text)| shortened(text, LONGEST_EXCERPT_LINE)).collect();
                 this.lines.json(&Excerpt { path, from, lines })
             })?);
@@ -240,7 +244,8 @@ impl<'a, W: Write> EvidenceWriter<'a, W> {
             Callee::Agent { agent, role } => (name_of(&role), Some(agent)),
             Callee::Command { role } => (name_of(&role), None),
         };
-        let is_long_transcript = self.is_for_file && output.answer.is_some() && output.stdout.len() > SAVED_TRANSCRIPT_BYTES;
+        let is_long_transcript =
+            self.is_for_file && output.answer.is_some() && output.stdout.len() > SAVED_TRANSCRIPT_BYTES;
         Ok(CallEvidence {
             step: call.step,
             role,

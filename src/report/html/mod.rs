@@ -98,12 +98,14 @@ pub fn write_comparison(
     let (outline, disclosure) = (ComparisonOutline::of(comparison), Disclosure::of(comparison.redacted));
     let names = [outline.first.clone(), outline.second.clone()];
     let is_regraded = comparison.regrade.is_some();
-    let standard_of = |run: &Run| if is_regraded { standard_for_both(runs[1], runs[0]) } else { run.grades().standard() };
+    let standard_of =
+        |run: &Run| if is_regraded { standard_for_both(runs[1], runs[0]) } else { run.grades().standard() };
     let standards = [standard_of(runs[0])?, standard_of(runs[1])?];
     let mut evidence = EvidenceWriter::for_file(runs[0], &standards[0], &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
     let units = comparison.first.units + comparison.second.units;
     let (mut room, mut grid) = (Room::new(units as usize, disclosure), Grid::default());
-    for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate().filter(|_| comparison.comparable) {
+    for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate().filter(|_| comparison.comparable)
+    {
         evidence.turn_to(runs[at], &standards[at]);
         let add = |mut graded: Graded| {
             if graded.unit.arm == side.arm && comparison.cases.shared.binary_search(&graded.unit.case).is_ok() {
