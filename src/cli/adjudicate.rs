@@ -1,5 +1,6 @@
 //! `blindrun adjudicate`
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -10,8 +11,10 @@ use super::output::{note, print_json, say};
 use super::report::conclude;
 use crate::run::Access;
 use crate::run::Run;
-use crate::run::adjudication::{self, QueueScope, precedents, sheet};
+use crate::run::adjudication::{self, QueueScope, precedents, sample, sheet};
+use crate::score::audit::AuditedMetric;
 use crate::support::error::{Error, Problem};
+use crate::support::names::name_of;
 
 const AFTER_HELP: &str = "Rulings, for the sheet's `ruling` column:
   match       it states the defect named under `defect`, whether or not this snapshot has it
@@ -21,9 +24,10 @@ const AFTER_HELP: &str = "Rulings, for the sheet's `ruling` column:
   new_defect  it is a real defect that the key lacks; name it under `defect`
   withdrawn   take back an earlier ruling
 
-Example:
+Examples:
   blindrun adjudicate reports/first --export queue.csv
-  blindrun adjudicate reports/first --import queue.csv --save";
+  blindrun adjudicate reports/first --import queue.csv --save
+  blindrun adjudicate reports/first --sample 100 --export sample.csv";
 
 /// Rule on findings in a spreadsheet, without seeing which arm made them
 #[derive(clap::Args)]
@@ -37,6 +41,12 @@ pub struct AdjudicateArguments {
     /// Export every finding, so that any grade can be overruled
     #[arg(long, conflicts_with_all = ["import", "save"])]
     all: bool,
+    /// Export at most N findings, drawn at random. Their rulings correct the graders' estimate of the whole run
+    #[arg(long, value_name = "N", requires = "export", conflicts_with_all = ["all", "import", "save"])]
+    sample: Option<NonZeroUsize>,
+    /// The metric that the sample should narrow most [default: the primary one, and those of the gates]
+    #[arg(long, value_name = "M", requires = "sample", conflicts_with_all = ["all", "import", "save"])]
+    metric: Option<AuditedMetric>,
     /// Record the rulings in this CSV file, all or none, and grade again
     #[arg(long, value_name = "F.csv", group = "action")]
     import: Option<PathBuf>,
@@ -63,7 +73,8 @@ struct Written {
 
 impl AdjudicateArguments {
     pub fn run(self) -> Result<Exit, Error> {
-        let run = Run::open(&self.folder, if self.import.is_some() { Access::Write } else { Access::Read })?;
+        let writes = self.import.is_some() || self.sample.is_some();
+        let run = Run::open(&self.folder, if writes { Access::Write } else { Access::Read })?;
         if let Some(path) = &self.export {
             return self.export(&run, path);
         }
@@ -99,8 +110,12 @@ impl AdjudicateArguments {
             return Err(Problem::new(cause, "import it first, remove it, or name another file").in_file(path).into());
         }
         let scope = if self.all { QueueScope::All } else { QueueScope::Open };
-        let count = sheet::write(run, adjudication::items(run, scope)?, path)?;
+        let count = match self.sample {
+            Some(most_rows) => export_sample(run, most_rows.get(), self.metric, path)?,
+            None => sheet::write(run, adjudication::items(run, scope)?, path)?,
+        };
         if !self.all
+            && self.sample.is_none()
             && let unproved @ 1.. = adjudication::count_ruled_yet_open(run)?
         {
             note(&format!(
@@ -119,4 +134,17 @@ impl AdjudicateArguments {
         }
         Ok(Exit::Success)
     }
+}
+
+/// Says what was drawn, and gives the number of rows that were written.
+fn export_sample(run: &Run, most_rows: usize, metric: Option<AuditedMetric>, path: &Path) -> Result<usize, Problem> {
+    let sample::Drawn { added, blank, metrics } = sample::draw(run, most_rows, metric)?;
+    let metrics = Vec::from_iter(metrics.iter().map(name_of)).join(" and ");
+    note(&match (added, blank.len() - added) {
+        (0, 0) => "nothing is left to draw: every finding that could move a metric has a ruling".to_owned(),
+        (0, left) => format!("nothing was drawn, since the sample for {metrics} has rows that are still blank: {left}"),
+        (added, 0) => format!("rows drawn for {metrics}: {added}; any that you leave blank count at their worst"),
+        (added, left) => format!("rows drawn for {metrics}: {added}; still blank from before: {left}"),
+    });
+    sheet::write_sample(run, &blank[..blank.len().min(most_rows)], path)
 }

@@ -14,6 +14,7 @@ use crate::run::design::{Amendment, EarlyStop};
 use crate::run::manifest::Manifest;
 use crate::run::reuse::ReusedArm;
 use crate::score::advice::{self, NextStep};
+use crate::score::audit::summary::AuditSummary;
 use crate::score::compare::ranking::Ranking;
 use crate::score::escalation::{EscalationResult, EscalationVerdict};
 use crate::score::gates::{GateResult, GateVerdict};
@@ -30,8 +31,10 @@ pub struct DesignReport {
     pub primary: Metric,
     /// With more than two arms.
     pub ranking: Option<Ranking>,
-    /// What would decide the gates that are inconclusive.
+    /// What would decide the gates that are inconclusive; with no gates, a sample that would narrow the primary metric.
     pub advice: Option<NextStep>,
+    /// Once someone has begun to rule on a sample.
+    pub audit: Option<AuditSummary>,
     pub stopped_early: Option<EarlyStop>,
     /// Each use of `extend`, oldest first.
     pub amendments: Vec<Amendment>,
@@ -65,15 +68,18 @@ impl DesignReport {
         });
         let notes = statistics_note(manifest, tally.analysis.version).into_iter().chain(stop_note(manifest));
         let notes = notes.chain(manifest.amendments.iter().map(amendment_note)).chain(reuse_notes(manifest, tally));
+        let audit = AuditSummary::of(tally);
         DesignReport {
             statistics: tally.analysis.version,
             primary: experiment.primary().1,
             ranking: Ranking::of(experiment, tally, |arm| super::is_control(manifest, arm)),
-            advice: advice::for_gates(experiment, tally, &open, is_called.then_some(experiment.repeats)),
+            advice: advice::for_gates(experiment, tally, &open, is_called.then_some(experiment.repeats))
+                .or_else(|| advice::without_gates(experiment, tally)),
             stopped_early: manifest.stopped_early.clone(),
             amendments: manifest.amendments.clone(),
             reused: manifest.reused.clone(),
-            design_notes: notes.chain(of_copies).collect(),
+            design_notes: audit.iter().flat_map(super::audit::sentences).chain(notes).chain(of_copies).collect(),
+            audit,
             copies,
         }
     }
@@ -172,7 +178,11 @@ pub fn step_in_words(step: NextStep) -> String {
     };
     match step {
         NextStep::Resume { attempts } => format!("make the {} that failed or are missing", count(attempts, "attempt")),
-        NextStep::Audit { open_findings } => {
+        NextStep::Audit { sample: Some(rows), is_enough, .. } => {
+            let outlook = if is_enough { "and is likely enough" } else { "but may not be enough" };
+            format!("rule on a random sample of {}, which calls no model {outlook}", count(rows, "finding"))
+        }
+        NextStep::Audit { open_findings, .. } => {
             format!("rule on the {}, which calls no model", count(open_findings, "open finding"))
         }
         NextStep::Extend { repeats, calls, cost_usd } => {

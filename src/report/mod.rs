@@ -1,6 +1,7 @@
 //! What a run showed, and a renderer for each format.
 
 pub mod arms;
+mod audit;
 pub mod calls;
 pub mod change;
 pub mod comparison;

@@ -33,6 +33,9 @@ impl Next {
             let step = report.design.advice?;
             let text = match step {
                 NextStep::Nothing => "No run of a reasonable size would settle the gates.".to_owned(),
+                _ if report.gates.is_empty() && report.escalation.is_none() => {
+                    format!("To narrow {}, {}.", name_of(&report.design.primary), step_in_words(step))
+                }
                 _ => format!("To settle the gates, {}.", step_in_words(step)),
             };
             Some(Next::new(text, step.command(folder)))
@@ -50,7 +53,11 @@ impl Next {
             };
             Some(Next::new(advice_in_words(comparison.primary, advice, step), step.command(folder)))
         };
-        let to_settle = || for_gates().or_else(for_comparison).filter(|_| report.verdict != RunVerdict::Fail);
+        // Two arms with no gate are there to be compared.
+        let is_comparison = report.arms.len() == 2 && report.gates.is_empty() && report.escalation.is_none();
+        let first_step =
+            || if is_comparison { for_comparison().or_else(for_gates) } else { for_gates().or_else(for_comparison) };
+        let to_settle = || first_step().filter(|_| report.verdict != RunVerdict::Fail);
         let next = unfinished_calls(results, folder).or_else(|| absent_recordings(results)).or_else(to_settle);
         Next::or_view(next, (!report.redacted).then(|| what_to_read(results)), folder)
     }

@@ -239,7 +239,8 @@ impl Gradebook<'_> {
 
     /// A tally for the run's grades, under the statistics in force.
     pub fn empty_tally(&self) -> Result<Tally, Problem> {
-        Ok(Tally::new(&self.run.inputs, super::design::analysis(self.run)?))
+        let audit = super::adjudication::sample::in_force(self.run)?;
+        Ok(Tally { audit, ..Tally::new(&self.run.inputs, super::design::analysis(self.run)?) })
     }
 
     pub fn tally(&self) -> Result<Tally, Problem> {
@@ -248,10 +249,10 @@ impl Gradebook<'_> {
         Ok(tally)
     }
 
-    /// The number of calls, rulings and sets of grades, which changes whenever the grades may have.
+    /// The number of calls, rulings, sets of grades and draws, which changes whenever a report may have.
     pub fn revision(&self) -> Result<String, Problem> {
         let (store, sets) = (&self.run.store, self.latest_grade_set()?.map_or(0, |(set, _)| set));
-        Ok(format!("{}-{}-{sets}", store.call_count()?, store.ruling_count()?))
+        Ok(format!("{}-{}-{sets}-{}", store.call_count()?, store.ruling_count()?, store.draw_count()?))
     }
 
     /// The grades that were changed on the last such `occasion`.

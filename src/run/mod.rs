@@ -62,6 +62,7 @@ pub struct Run {
     schedule: Schedule,
     panels: Panels,
     last_standard: gradebook::LastStandard,
+    last_frame: adjudication::sample::LastFrame,
 }
 
 impl Run {
@@ -106,6 +107,7 @@ impl Run {
             inputs,
             schedule,
             last_standard: Default::default(),
+            last_frame: Default::default(),
         })
     }
 

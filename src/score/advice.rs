@@ -1,8 +1,12 @@
 //! The one best thing to do about a result that is inconclusive.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::audit::AuditedMetric;
+use super::audit::outlook::{UnruledFindings, rows_needed};
 use super::forecast::least_that;
 use super::gates::{self, GateVerdict};
 use super::metrics::Scope;
@@ -12,7 +16,9 @@ use super::subject::GateSubject;
 use super::tally::Tally;
 use crate::experiment::Experiment;
 use crate::experiment::gate::Gate;
+use crate::experiment::metric::Metric;
 use crate::grade::Cost;
+use crate::support::names::name_of;
 
 /// A question that needs more than this many times the attempts is not worth going after.
 const MOST_GROWTH: f64 = 10.0;
@@ -20,6 +26,10 @@ const MOST_GROWTH: f64 = 10.0;
 const FEW_ATTEMPTS: f64 = 200.0;
 /// Beyond this many repeats, other cases teach more than the same ones again.
 const MOST_USEFUL_REPEATS: u64 = 200;
+/// More open findings than this are sampled, even if no sample is likely to settle the question.
+const MOST_OPEN_FINDINGS: u64 = 100;
+/// Such a sample has this many rows for each arm.
+const ROWS_AN_ARM: u64 = 30;
 /// Sizes are chosen to give a verdict this often, if the truth is as it was seen.
 pub const POWER: f64 = 0.8;
 
@@ -29,7 +39,15 @@ pub enum NextStep {
     /// Make the calls that failed or are missing.
     Resume { attempts: u64 },
     /// Rule on what the graders left open, which calls no model.
-    Audit { open_findings: u64 },
+    Audit {
+        open_findings: u64,
+        /// The rows of a random sample to rule on; null if it is less work to rule on every open finding.
+        sample: Option<u64>,
+        /// The metric to weight it for, if only one is in question.
+        metric: Option<Metric>,
+        /// Whether so many would likely settle it, if the truth is as it is estimated.
+        is_enough: bool,
+    },
     /// Grow the run to so many repeats. The cost is of the added calls, and null if a call was unpriced.
     Extend { repeats: u64, calls: u64, cost_usd: Option<f64> },
     /// Add so many cases.
@@ -44,6 +62,11 @@ impl NextStep {
         let words = |words: &[&str]| Some(["blindrun"].iter().chain(words).map(|word| (*word).to_owned()).collect());
         match self {
             NextStep::Resume { .. } => words(&["resume", folder, "--retry-failed"]),
+            NextStep::Audit { sample: Some(rows), metric, .. } => {
+                let (rows, metric) = (rows.to_string(), metric.map(|metric| name_of(&metric)));
+                let metric = Vec::from_iter(metric.iter().flat_map(|metric| ["--metric", metric]));
+                words(&[&["adjudicate", folder, "--sample", &rows][..], &metric, &["--export", "sample.csv"]].concat())
+            }
             NextStep::Audit { .. } => words(&["adjudicate", folder, "--export", "open.csv"]),
             NextStep::Extend { repeats, .. } => words(&["extend", folder, "--repeats", &repeats.to_string()]),
             // Recordings are read when a run starts.
@@ -65,6 +88,7 @@ pub struct RunSize {
     pub cost: Cost,
     pub unanswered: u64,
     pub open_findings: u64,
+    pub unruled: UnruledFindings,
 }
 
 impl RunSize {
@@ -82,6 +106,7 @@ impl RunSize {
                 .filter(|effort| effort.cost.is_some() && (effort.is_owed || effort.has_failed))
                 .count() as u64,
             open_findings: reviews.map(|attempt| u64::from(attempt.open)).sum(),
+            unruled: UnruledFindings::of(tally),
         }
     }
 
@@ -94,16 +119,49 @@ impl RunSize {
             cost: [self.cost, other.cost].into_iter().sum(),
             unanswered: self.unanswered + other.unanswered,
             open_findings: self.open_findings + other.open_findings,
+            unruled: self.unruled.and(other.unruled),
         }
+    }
+
+    /// The rulings to make on `metrics`, if any would help. `is_enough` says whether a sample of so many rows would
+    /// likely give a verdict.
+    pub fn audit_step(&self, metrics: &[AuditedMetric], is_enough: impl Fn(u64) -> bool) -> Option<NextStep> {
+        let (UnruledFindings { arms, draws, blank_rows, attempts_outside, .. }, open_findings) =
+            (self.unruled, self.open_findings);
+        // A sheet holds the findings of every arm, also of those that are not in question.
+        let (findings, all_open) = (self.unruled.findings(metrics), self.unruled.open_findings());
+        let needed = if blank_rows > 0 { None } else { rows_needed(findings, is_enough) };
+        let sample = match needed {
+            _ if metrics.is_empty() => None,
+            _ if blank_rows > 0 => Some(blank_rows),
+            Some(rows) if draws > 0 || rows < all_open => Some(rows),
+            None if attempts_outside > 0 || (draws == 0 && all_open > MOST_OPEN_FINDINGS) => {
+                Some(findings.min(ROWS_AN_ARM * arms).max(1))
+            }
+            None if draws > 0 => return None,
+            _ => None,
+        };
+        let metric = if let [only] = metrics { sample.and(Some(only.metric())) } else { None };
+        (sample.is_some() || open_findings > 0).then_some(NextStep::Audit {
+            open_findings,
+            sample,
+            metric,
+            is_enough: needed.is_some(),
+        })
     }
 
     /// `is_mostly_unknown` says that unknowns, more than chance, stand in the way.
     /// `is_settled` says whether so many times the attempts would likely give a verdict.
-    pub fn next_step(&self, is_mostly_unknown: bool, is_settled: impl Fn(f64) -> bool) -> NextStep {
+    pub fn next_step(
+        &self,
+        is_mostly_unknown: bool,
+        audit: impl FnOnce() -> Option<NextStep>,
+        is_settled: impl Fn(f64) -> bool,
+    ) -> NextStep {
         if is_mostly_unknown && self.unanswered > 0 {
             return NextStep::Resume { attempts: self.unanswered };
-        } else if is_mostly_unknown && self.open_findings > 0 {
-            return NextStep::Audit { open_findings: self.open_findings };
+        } else if let Some(step) = is_mostly_unknown.then(audit).flatten() {
+            return step;
         }
         let grow = |now: u64, most: u64| {
             let growth = |size: u64| size as f64 / now as f64;
@@ -134,6 +192,13 @@ pub fn is_mostly_unknown(bounds: Range, limits: Range) -> bool {
     bounds.high > bounds.low && 3.0 * (bounds.high - bounds.low) >= limits.high - limits.low
 }
 
+/// The sample that would narrow the primary metric of a run with no gates, if much is open or its audit is unfinished.
+pub fn without_gates(experiment: &Experiment, tally: &Tally) -> Option<NextStep> {
+    let metric = AuditedMetric::of(experiment.primary().1).filter(|_| experiment.all_gates().is_empty())?;
+    let step = RunSize::of(tally, None).audit_step(&[metric], |_| false);
+    step.filter(|step| matches!(step, NextStep::Audit { sample: Some(_), .. }))
+}
+
 /// What would decide the gates that are inconclusive, an escalation's among them; `None` if none is.
 pub fn for_gates(experiment: &Experiment, tally: &Tally, open: &[&Gate], repeats: Option<u32>) -> Option<NextStep> {
     let are_decided = |read: gates::RangeReader<'_>| {
@@ -151,6 +216,17 @@ pub fn for_gates(experiment: &Experiment, tally: &Tally, open: &[&Gate], repeats
     let shown = |gate: &Gate, metric, scope: &Scope<'_>, baseline: Option<&Scope<'_>>| {
         Some(GateSubject::of(metric, scope, baseline)?.bounds(gate))
     };
+    let size = (!open.is_empty()).then(|| RunSize::of(tally, repeats))?;
+    // A sample says nothing of a single case.
+    let on_arms = open.iter().filter(|gate| gate.per.is_none()).flat_map(|gate| gate.flattened());
+    let metrics = on_arms.filter_map(|gate| AuditedMetric::of(gate.metric?)).collect::<BTreeSet<_>>();
+    let metrics = Vec::from_iter(metrics);
+    let is_enough = |rows| {
+        let sample = size.unruled.plan(rows, &metrics);
+        are_decided(&|gate, metric, scope, baseline| {
+            GateSubject::foreseen(metric, scope, baseline, sample)?.range(gate, scope.analysis)
+        })
+    };
     // A gate that the bounds themselves leave open is one that no size would decide.
-    (!open.is_empty()).then(|| RunSize::of(tally, repeats).next_step(!are_decided(&shown), is_settled))
+    Some(size.next_step(!are_decided(&shown), || size.audit_step(&metrics, is_enough), is_settled))
 }

@@ -1,5 +1,8 @@
 //! One metric in two arms, paired by snapshot: the limits of its difference, second minus first, and of its ratio.
 
+use super::audit::AuditedMetric;
+use super::audit::outlook::PlannedSample;
+use super::audit::rate::{AuditedLead, RateWithParts};
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
 use super::series::{RatePart, paired};
@@ -21,11 +24,14 @@ pub struct Contrast {
     leads: [Lead; 2],
     /// Whether any attempt differs from another at the same snapshot, in either arm.
     pub varies: bool,
+    /// Under an audit, the difference by the grades alone.
+    pub unaudited: Option<Range>,
 }
 
 /// How far one arm lies above the other, with all that is unknown set against it.
 enum Lead {
     Rate(RateDifference),
+    Audited(AuditedLead),
     Cost(Vec<Stratum<f64>>, MeanDifference),
     Latency(QuantileDifference),
     /// A difference with no method for its limits.
@@ -35,6 +41,33 @@ enum Lead {
 impl Contrast {
     /// The scopes must hold the same cases in the same order. `None` unless both have data.
     pub fn of(first: &Scope<'_>, second: &Scope<'_>, metric: Metric) -> Option<Contrast> {
+        let contrast = Contrast::of_grades(first, second, metric)?;
+        match first.under_audit(metric).or(second.under_audit(metric)) {
+            Some(metric) => {
+                contrast.with_audit(first.audited(metric, Some(second))?, second.audited(metric, Some(first))?)
+            }
+            None => Some(contrast),
+        }
+    }
+
+    /// As it would likely be once each arm's sample is ruled on.
+    pub fn foreseen(
+        [first, second]: [&Scope<'_>; 2],
+        metric: AuditedMetric,
+        samples: [PlannedSample; 2],
+    ) -> Option<Contrast> {
+        let rates =
+            (first.foreseen(metric, Some(second), samples[0])?, second.foreseen(metric, Some(first), samples[1])?);
+        Contrast::of_grades(first, second, metric.metric())?.with_audit(rates.0, rates.1)
+    }
+
+    fn with_audit(self, first: RateWithParts<'_>, second: RateWithParts<'_>) -> Option<Contrast> {
+        let leads = AuditedLead::both_ways(first, second)?.map(Lead::Audited);
+        let varies = self.varies || leads.iter().any(|lead| lead.value().abs() > ROUNDING);
+        Some(Contrast { unaudited: Some(self.bounds()), leads, varies, ..self })
+    }
+
+    fn of_grades(first: &Scope<'_>, second: &Scope<'_>, metric: Metric) -> Option<Contrast> {
         let samples = [first.sample(metric)?, second.sample(metric)?];
         if let Some((first, second)) = first.rate_parts(metric).zip(second.rate_parts(metric)) {
             return Contrast::of_rates(samples, paired(first, second));
@@ -57,7 +90,7 @@ impl Contrast {
                 ([after.low - before.high, before.low - after.high].map(Lead::Described), false)
             }
         };
-        Some(Contrast { first: before, second: after, leads, varies })
+        Some(Contrast { first: before, second: after, leads, varies, unaudited: None })
     }
 
     /// Each arm's rate is given as the test weighs it, which differs from its own only where repeats are uneven.
@@ -73,12 +106,21 @@ impl Contrast {
             }
         }
         let [first, second] = samples;
-        Some(Contrast { first, second, leads: [up, down].map(Lead::Rate), varies: varies(&strata) })
+        Some(Contrast { first, second, leads: [up, down].map(Lead::Rate), varies: varies(&strata), unaudited: None })
     }
 
     /// The difference with all that is unknown at its two extremes, and no allowance for chance.
     pub fn bounds(&self) -> Range {
         Range { low: self.leads[0].value(), high: 0.0 - self.leads[1].value() }
+    }
+
+    /// The bounds, which under an audit are widened to one-sided limits that allow for its sampling.
+    pub fn without_chance(&self, level: f64) -> Range {
+        let [up, down] = self.leads.each_ref().map(|lead| match lead {
+            Lead::Audited(lead) => lead.lower_without_chance(level),
+            _ => lead.value(),
+        });
+        Range { low: up, high: 0.0 - down }
     }
 
     /// One-sided confidence limits of the difference.
@@ -99,7 +141,7 @@ impl Contrast {
     }
 
     pub fn is_of_rates(&self) -> bool {
-        matches!(self.leads[0], Lead::Rate(_))
+        matches!(self.leads[0], Lead::Rate(_) | Lead::Audited(_))
     }
 
     /// Whether the interval leaves out zero.
@@ -126,6 +168,7 @@ impl Lead {
     fn value(&self) -> f64 {
         match self {
             Lead::Rate(difference) => difference.value(),
+            Lead::Audited(lead) => lead.value(),
             Lead::Cost(_, difference) => difference.value(),
             Lead::Latency(difference) => difference.value(),
             Lead::Described(value) => *value,
@@ -135,6 +178,7 @@ impl Lead {
     fn lower(&self, level: f64, growth: f64) -> Option<f64> {
         let limit = match self {
             Lead::Rate(difference) => return Some(difference.grown(growth).lower(level)),
+            Lead::Audited(lead) => return Some(lead.lower(level, growth)),
             Lead::Cost(_, difference) => difference.value() - difference.reach_below(level),
             Lead::Latency(difference) => difference.lower(level),
             Lead::Described(_) => return None,
@@ -147,7 +191,7 @@ impl Lead {
             Lead::Rate(RateDifference { first, second, .. })
             | Lead::Cost(_, MeanDifference { first, second, .. })
             | Lead::Latency(QuantileDifference { first, second, .. }) => (*first, *second),
-            Lead::Described(_) => return 0.0,
+            Lead::Audited(_) | Lead::Described(_) => return 0.0,
         };
         if first == 0.0 && second == 0.0 { 1.0 } else { (second / first).max(0.0) }
     }
@@ -166,7 +210,7 @@ impl Lead {
                 Some(ratio * (-MeanDifference::of(&scaled).reach_below(level) / difference.second).exp())
             }
             Lead::Latency(difference) => Some(difference.of_logarithms()?.lower(level).exp()),
-            Lead::Rate(_) | Lead::Described(_) => None,
+            Lead::Rate(_) | Lead::Audited(_) | Lead::Described(_) => None,
         }
     }
 }

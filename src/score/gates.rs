@@ -48,6 +48,9 @@ pub struct Check {
     /// The range that was held to the bound; both ends are null with no data, and either if it is unbounded.
     pub low: Option<f64>,
     pub high: Option<f64>,
+    /// They are limits of the audit's estimate, which allow for its sampling, and not the metric's bounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_audited: bool,
 }
 
 /// Gives the range that a gate's bound is held to, from the arm's scope and that of `against`.
@@ -121,7 +124,8 @@ impl<'a> Gauge<'a> {
         modes.retain(|mode| self.scope(gate, arm, only, *mode).efforts().next().is_some());
         all(modes.into_iter().map(|mode| {
             let baseline = gate.against.as_ref().map(|against| self.scope(gate, against, only, mode));
-            let range = (self.read)(gate, metric, &self.scope(gate, arm, only, mode), baseline.as_ref());
+            let scope = self.scope(gate, arm, only, mode);
+            let range = (self.read)(gate, metric, &scope, baseline.as_ref());
             let (min, max) = gate.allowed(metric);
             let verdict = hold(range, min, max);
             let (low, high) = range.map_or((None, None), Range::finite);
@@ -134,6 +138,7 @@ impl<'a> Gauge<'a> {
                 against: gate.against.clone(),
                 low,
                 high,
+                is_audited: scope.under_audit(metric).is_some(),
             });
             verdict
         }))
@@ -160,7 +165,8 @@ impl<'a> Gauge<'a> {
     fn scope(&self, gate: &Gate, arm: &str, only: Option<&str>, mode: Mode) -> Scope<'a> {
         let cases =
             self.cases(gate, arm, only).into_iter().filter_map(|name| self.tally.arms.get(arm)?.cases.get(name));
-        self.tally.scope(cases, mode)
+        let scope = self.tally.scope(cases, mode);
+        Scope { audit: scope.audit.filter(|_| only.is_none()), ..scope }
     }
 }
 

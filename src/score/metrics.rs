@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::analysis::Analysis;
+use super::audit::frame::Audit;
 use super::sample::{Range, Sample};
 use super::series::{RatePart, Series};
 use super::tally::{Attempt, CaseTally, Effort};
@@ -18,6 +19,8 @@ pub struct Scope<'a> {
     pub mode: Mode,
     pub timeout: f64,
     pub analysis: Analysis,
+    /// The run's. A single case has none, since a sample says too little of it.
+    pub audit: Option<&'a Audit>,
 }
 
 impl<'a> Scope<'a> {
@@ -121,13 +124,8 @@ impl<'a> Scope<'a> {
     }
 
     fn precision(&self) -> Vec<Series<'a, RatePart>> {
-        let largest = self.most_findings();
-        self.by_snapshot(|attempt| {
-            let (matched, unseen) =
-                (f64::from(attempt.matched + attempt.real), if attempt.is_unknown { largest } else { 0 });
-            let hits = Range { low: matched, high: matched + f64::from(attempt.open + unseen) };
-            Some(RatePart { hits, of: f64::from(attempt.in_precision() + unseen) })
-        })
+        let unanswered = self.most_findings().into();
+        self.by_snapshot(|attempt| Some(precision(attempt, unanswered)))
     }
 
     fn wrong_verdicts(&self, expected: Verdict) -> Vec<Series<'a, RatePart>> {
@@ -157,7 +155,14 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn recall(attempt: &Attempt) -> Range {
+pub fn precision(attempt: &Attempt, unanswered: f64) -> RatePart {
+    let (right, unseen) =
+        (f64::from(attempt.matched + attempt.real), if attempt.is_unknown { unanswered } else { 0.0 });
+    let hits = Range { low: right, high: right + f64::from(attempt.open) + unseen };
+    RatePart { hits, of: f64::from(attempt.in_precision()) + unseen }
+}
+
+pub fn recall(attempt: &Attempt) -> Range {
     let (found, all) = (attempt.count(Detection::Found), attempt.detections.len() as f64);
     Range { low: found as f64 / all, high: (found + attempt.count(Detection::Undecided)) as f64 / all }
 }

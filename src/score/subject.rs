@@ -1,6 +1,9 @@
 //! What a gate holds to its bound: one arm's metric, or its difference from another's or ratio to it.
 
 use super::analysis::Analysis;
+use super::audit::AuditedMetric;
+use super::audit::outlook::PlannedSample;
+use super::audit::rate::AuditedRate;
 use super::contrast::Contrast;
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
@@ -9,8 +12,12 @@ use super::unpaired::UnpairedContrast;
 use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
 
+/// The one-sided level at which a gate without `confidence` allows for an audit's sampling.
+const SAMPLING_CONFIDENCE: f64 = 0.95;
+
 pub enum GateSubject {
     Own(Sample),
+    Audited(Box<AuditedRate>),
     Paired(Box<Contrast>),
     Unpaired(UnpairedContrast),
 }
@@ -19,13 +26,32 @@ impl GateSubject {
     /// `None` with no data.
     pub fn of(metric: Metric, scope: &Scope<'_>, baseline: Option<&Scope<'_>>) -> Option<GateSubject> {
         match baseline {
-            None => scope.sample_for_claims(metric).map(GateSubject::Own),
+            None => match scope.under_audit(metric) {
+                Some(metric) => Some(GateSubject::Audited(Box::new(scope.audited(metric, None)?.0))),
+                None => scope.sample_for_claims(metric).map(GateSubject::Own),
+            },
             Some(baseline) if metric.is_latency() && (scope.has_reused() || baseline.has_reused()) => None,
-            Some(baseline) if scope.analysis.is_paired() => {
+            Some(baseline) if scope.analysis.is_paired() || scope.under_audit(metric).is_some() => {
                 Contrast::of(baseline, scope, metric).map(Box::new).map(GateSubject::Paired)
             }
             Some(baseline) => UnpairedContrast::of(baseline, scope, metric).map(GateSubject::Unpaired),
         }
+    }
+
+    /// The subject as it would likely be once `sample` is ruled on.
+    pub fn foreseen(
+        metric: Metric,
+        scope: &Scope<'_>,
+        baseline: Option<&Scope<'_>>,
+        sample: PlannedSample,
+    ) -> Option<GateSubject> {
+        Some(match (AuditedMetric::of(metric), baseline) {
+            (None, _) => GateSubject::of(metric, scope, baseline)?,
+            (Some(metric), None) => GateSubject::Audited(Box::new(scope.foreseen(metric, None, sample)?.0)),
+            (Some(metric), Some(baseline)) => {
+                GateSubject::Paired(Box::new(Contrast::foreseen([baseline, scope], metric, [sample; 2])?))
+            }
+        })
     }
 
     /// The range that decides `gate`.
@@ -36,12 +62,13 @@ impl GateSubject {
         }
     }
 
-    /// What was shown, with no allowance for chance.
+    /// What was shown, with no allowance for chance. Under an audit it does allow for sampling.
     pub fn bounds(&self, gate: &Gate) -> Range {
         match self {
             GateSubject::Own(sample) => sample.bounds(),
+            GateSubject::Audited(rate) => rate.limits_without_chance(SAMPLING_CONFIDENCE),
             GateSubject::Paired(contrast) if gate.ratio.is_some() => contrast.ratio_bounds(),
-            GateSubject::Paired(contrast) => contrast.bounds(),
+            GateSubject::Paired(contrast) => contrast.without_chance(SAMPLING_CONFIDENCE),
             GateSubject::Unpaired(contrast) => contrast.bounds(),
         }
     }
@@ -50,6 +77,7 @@ impl GateSubject {
     pub fn limits(&self, gate: &Gate, level: f64, growth: f64) -> Option<Range> {
         match self {
             GateSubject::Own(sample) => sample.limits_if_grown(level, growth),
+            GateSubject::Audited(rate) => rate.limits(level, growth),
             GateSubject::Paired(contrast) if gate.ratio.is_some() => {
                 Some(contrast.ratio_limits(level)?.nearer_to(contrast.ratio_bounds(), growth))
             }

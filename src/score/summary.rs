@@ -215,11 +215,9 @@ impl ArmSummary {
         let CaseSummary { attempts, metrics, defects, pairs, sequences, loops } = CaseSummary::of(&single);
         let with_verdict = |verdict| count(&single, |attempt| attempt.verdict == Some(verdict));
         let has_work = |(_, case): &(&String, &CaseTally)| case.all_efforts().next().is_some();
-        let cases = arm
-            .cases
-            .iter()
-            .filter(has_work)
-            .map(|(name, case)| (name.clone(), CaseSummary::of(&scope(vec![case], Mode::Single))));
+        let cases = arm.cases.iter().filter(has_work).map(|(name, case)| {
+            (name.clone(), CaseSummary::of(&Scope { audit: None, ..scope(vec![case], Mode::Single) }))
+        });
         ArmSummary {
             attempts,
             metrics,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::analysis::Analysis;
+use super::audit::frame::Audit;
 use super::audit::outline::ReviewOutline;
 use super::copies;
 use super::loops::Loops;
@@ -30,6 +31,7 @@ pub struct Tally {
     /// The longest that an unanswered call could have taken, in seconds.
     pub timeout: f64,
     pub analysis: Analysis,
+    pub audit: Option<Audit>,
 }
 
 #[derive(Clone, Default)]
@@ -260,6 +262,13 @@ impl CaseTally {
     }
 }
 
+/// The grade of a unit that took no call.
+#[cfg(test)]
+pub fn unpriced(unit: crate::grade::unit::Unit, outcome: Outcome) -> Graded {
+    let (models, retried) = (BTreeSet::new(), Vec::new());
+    Graded { unit, cost: None, seconds: None, waited: 0.0, models, failed_call: None, retried, reused: None, outcome }
+}
+
 impl Tally {
     /// What `inputs` come to if each attempt finds the defect, finds nothing, or with `None` crashes.
     #[cfg(test)]
@@ -278,17 +287,7 @@ impl Tally {
             let reply = review.as_ref().ok_or(Failure::new(FailureKind::Crashed, "it crashed"));
             let outcome =
                 Outcome::Attempt(AttemptGrade::of(&CaseGrader::new(&standard, case).unwrap(), snapshot, Some(reply)));
-            tally.add(&Graded {
-                unit,
-                cost: None,
-                seconds: None,
-                waited: 0.0,
-                models: BTreeSet::new(),
-                failed_call: None,
-                retried: Vec::new(),
-                reused: None,
-                outcome,
-            });
+            tally.add(&unpriced(unit, outcome));
         }
         tally
     }
@@ -317,11 +316,23 @@ impl Tally {
             .keys()
             .map(|name| (name.clone(), ArmTally { cases: cases(), ..ArmTally::default() }))
             .collect();
-        Tally { arms, modes: experiment.modes.clone(), timeout: experiment.timeout.0.as_secs_f64(), analysis }
+        Tally {
+            arms,
+            modes: experiment.modes.clone(),
+            timeout: experiment.timeout.0.as_secs_f64(),
+            analysis,
+            audit: None,
+        }
     }
 
-    pub fn scope<'a>(&self, cases: impl IntoIterator<Item = &'a CaseTally>, mode: Mode) -> Scope<'a> {
-        Scope { cases: cases.into_iter().collect(), mode, timeout: self.timeout, analysis: self.analysis }
+    pub fn scope<'a>(&'a self, cases: impl IntoIterator<Item = &'a CaseTally>, mode: Mode) -> Scope<'a> {
+        Scope {
+            cases: cases.into_iter().collect(),
+            mode,
+            timeout: self.timeout,
+            analysis: self.analysis,
+            audit: self.audit.as_ref(),
+        }
     }
 
     /// The names of the cases that count as one, a list for each.

@@ -6,6 +6,7 @@ mod action;
 mod answers;
 mod architecture;
 mod assessor;
+mod audit;
 mod baseline;
 mod budget;
 mod cases;

@@ -5,6 +5,7 @@
 mod entry;
 pub mod precedents;
 mod queue;
+pub mod sample;
 pub mod sheet;
 mod spill;
 

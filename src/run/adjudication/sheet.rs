@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use super::sample::SampleRow;
 use super::{Item, QueueScope, RulingEntry, check, queue};
 use crate::corpus::key::Key;
 use crate::corpus::ruling::{Decision, Ruling};
@@ -30,6 +31,35 @@ const LONGEST_CELL: usize = 16_000;
 
 /// Writes a row at a time, and gives their number.
 pub fn write(run: &Run, items: impl IntoIterator<Item = Result<Item, Problem>>, path: &Path) -> Result<usize, Problem> {
+    let grading = |item: &Item| {
+        let grades = item.snapshots.iter().map(|(snapshot, grade)| format!("{} on {snapshot}", name_of(grade)));
+        [listed(grades), listed(item.defects.union(&item.candidates)), item.evidence.clone()]
+    };
+    write_rows(run, items, path, grading)
+}
+
+/// Writes a sample's rows, each with its question in place of what the graders said, which would steer the answer.
+pub fn write_sample(run: &Run, rows: &[SampleRow], path: &Path) -> Result<usize, Problem> {
+    let questions: BTreeMap<&String, _> = rows.iter().map(|row| (&row.id, row.question.in_words())).collect();
+    let question = |item: &Item| {
+        let snapshots = item.snapshots.keys().map(|snapshot| format!("drawn on {snapshot}"));
+        [listed(snapshots), String::new(), questions.get(&item.id).copied().unwrap_or_default().to_owned()]
+    };
+    write_rows(
+        run,
+        super::items(run, QueueScope::Named(&rows.iter().map(|row| row.id.clone()).collect()))?,
+        path,
+        question,
+    )
+}
+
+/// `grading` gives a row's `grade`, `nearest` and `evidence`.
+fn write_rows(
+    run: &Run,
+    items: impl IntoIterator<Item = Result<Item, Problem>>,
+    path: &Path,
+    grading: impl Fn(&Item) -> [String; 3],
+) -> Result<usize, Problem> {
     let standard = run.grades().standard()?;
     let keys: BTreeMap<&String, String> =
         standard.answers.keys().filter_map(|case| Some((case, describe(&standard.ruled_key(case)?.key)))).collect();
@@ -38,6 +68,7 @@ pub fn write(run: &Run, items: impl IntoIterator<Item = Result<Item, Problem>>, 
     write!(sheet, "{}{}", table::BYTE_ORDER_MARK, table::line(HEADER)).map_err(failed)?;
     for item in items {
         let item = item?;
+        let [grade, nearest, evidence] = grading(&item);
         let shown: [String; SHOWN_COLUMNS] = [
             item.id.clone(),
             item.case.clone(),
@@ -45,9 +76,9 @@ pub fn write(run: &Run, items: impl IntoIterator<Item = Result<Item, Problem>>, 
             item.file.clone().unwrap_or_default(),
             listed(&item.lines),
             listed(&item.symbols),
-            listed(item.snapshots.iter().map(|(snapshot, grade)| format!("{} on {snapshot}", name_of(grade)))),
-            listed(item.defects.union(&item.candidates)),
-            item.evidence.clone(),
+            grade,
+            nearest,
+            evidence,
             keys.get(&item.case).cloned().unwrap_or_default(),
         ];
         let cells = shown.iter().map(|cell| fitted(cell)).chain(std::iter::repeat(String::new()));

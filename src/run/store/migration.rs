@@ -10,6 +10,8 @@ pub const MIGRATIONS: &[&str] = &[
     "ALTER TABLE grade_sets ADD COLUMN patches INTEGER;
      ALTER TABLE grades ADD COLUMN replaces INTEGER;
      CREATE INDEX grades_by_replaced ON grades (replaces) WHERE replaces IS NOT NULL",
+    // The draws of an audit by sample.
+    "CREATE TABLE draws (id INTEGER PRIMARY KEY, draw TEXT NOT NULL) STRICT",
 ];
 
 pub fn format_after(migrations: &[&str]) -> u32 {

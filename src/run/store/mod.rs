@@ -2,6 +2,7 @@
 
 mod blobs;
 pub mod calls;
+mod draws;
 pub mod glance;
 pub mod grades;
 mod migration;

@@ -1,16 +1,29 @@
 //! Estimates that narrow a metric's bounds: the graders' best guess, and its correction by a random sample of rulings.
+//!
+//! A `prediction` for each finding -> a `frame` of them -> a `draw` -> a `reading` of each attempt -> its arm's `rate`.
 
+pub mod draw;
+pub mod frame;
 pub mod outline;
-pub mod prediction;
+pub mod outlook;
+mod prediction;
+pub mod rate;
+mod reading;
+#[cfg(test)]
+mod simulation;
+pub mod summary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::metrics::Scope;
-use super::sample::Measure;
+use super::metrics::{self, Scope};
+use super::sample::{Measure, Range};
+use super::series::RatePart;
 use super::stats::rates::Fraction;
 use super::tally::Attempt;
 use crate::experiment::metric::Metric;
+
+const TWO_SIDED_95: f64 = 0.975;
 
 /// The likely value of a metric.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,10 +47,11 @@ pub enum EstimateBasis {
 }
 
 /// The metrics that have an estimate. Arrays by metric are in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum AuditedMetric {
     Recall,
     Precision,
+    #[value(name = "false_positive_rate", alias = "false_positives")]
     FalsePositives,
 }
 
@@ -56,6 +70,20 @@ impl AuditedMetric {
     fn applies_to(self, attempt: &Attempt) -> bool {
         self != AuditedMetric::Recall || attempt.is_defective()
     }
+
+    /// What one wrong grade changes in an attempt's part of it, on a snapshot with so many defects.
+    fn of_one_error(self, defects: usize) -> f64 {
+        if self == AuditedMetric::Recall { (defects.max(1) as f64).recip() } else { 1.0 }
+    }
+
+    /// What an attempt adds to it by its grades alone. One that gave no review stands for `unanswered` findings.
+    fn bounds_of(self, attempt: &Attempt, unanswered: f64) -> RatePart {
+        match self {
+            AuditedMetric::Recall => metrics::recall(attempt).into(),
+            AuditedMetric::Precision => metrics::precision(attempt, unanswered),
+            AuditedMetric::FalsePositives => Range::of(attempt.has_false_finding()).into(),
+        }
+    }
 }
 
 impl Scope<'_> {
@@ -65,7 +93,22 @@ impl Scope<'_> {
     }
 
     pub fn with_estimate(&self, metric: Metric, measure: Measure) -> Measure {
-        Measure { estimate: AuditedMetric::of(metric).and_then(|metric| self.best_guess(metric, measure)), ..measure }
+        let estimate = AuditedMetric::of(metric).and_then(|metric| match self.audit {
+            Some(_) => self.corrected(metric),
+            None => self.best_guess(metric, measure),
+        });
+        Measure { estimate, ..measure }
+    }
+
+    /// The metric, if an audit decides the claims about it.
+    pub fn under_audit(&self, metric: Metric) -> Option<AuditedMetric> {
+        self.audit.and(AuditedMetric::of(metric))
+    }
+
+    fn corrected(&self, metric: AuditedMetric) -> Option<MetricEstimate> {
+        let rate = self.audited(metric, None)?.0;
+        let ci = rate.limits(TWO_SIDED_95, 1.0).map(|limits| (limits.low, limits.high));
+        Some(MetricEstimate { value: rate.value, ci, basis: EstimateBasis::Audit })
     }
 
     /// What an attempt that gave no review adds to the metric's denominator.

@@ -73,14 +73,21 @@ impl Prediction {
 
     /// With all that no person has ruled on at one extreme, whatever the graders decided.
     pub fn extreme(graded: &FindingGrade, review: &ReviewGrade, extreme: Extreme) -> Prediction {
-        let (mut prediction, unknown) = (Prediction::of(graded, review, false), f32::from(extreme == Extreme::Best));
-        for states in &mut prediction.states {
-            *states = if graded.is_ruled() && states.fract() == 0.0 { *states } else { unknown };
+        let graded_as = Prediction::of(graded, review, false);
+        let mut prediction = graded_as.unknown(extreme);
+        for (states, graded_as) in prediction.states.iter_mut().zip(&graded_as.states) {
+            *states = if graded.is_ruled() && graded_as.fract() == 0.0 { *graded_as } else { *states };
         }
-        if graded.decided_by != DecidedBy::Ruling || graded.is_open() {
-            (prediction.real, prediction.wrong) = (unknown, 1.0 - unknown);
+        if graded.decided_by == DecidedBy::Ruling && !graded.is_open() {
+            (prediction.real, prediction.wrong) = (graded_as.real, graded_as.wrong);
         }
         prediction
+    }
+
+    /// The same finding if it said the worst that it can, or the best.
+    pub fn unknown(&self, extreme: Extreme) -> Prediction {
+        let is_best = f32::from(extreme == Extreme::Best);
+        Prediction { states: vec![is_best; self.states.len()], real: is_best, wrong: 1.0 - is_best, ..*self }
     }
 
     fn states_nothing(&self) -> f32 {

@@ -7,6 +7,7 @@ use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
 use crate::score::advice::most_growth;
 use crate::score::analysis::Analysis;
+use crate::score::audit::frame::Audit;
 use crate::score::contrast::{Contrast, LEAST_SECONDS, ROUNDING};
 use crate::score::forecast::least_that;
 use crate::score::metrics::Scope;
@@ -25,6 +26,7 @@ pub struct Results<'a> {
     pub timeout: f64,
     /// `None` for recordings, which cannot be repeated at will.
     pub repeats: Option<u32>,
+    pub audit: Option<&'a Audit>,
 }
 
 pub struct Arms<'a> {
@@ -63,7 +65,13 @@ impl Arms<'_> {
         let (questions, held) = self.test();
         let changes = questions.iter().zip(held).zip(self.across_cases(&questions));
         let changes = changes.map(|((question, held), across_cases)| {
-            (question.mode, question.metric, MetricChange { across_cases, ..self.change(question, held) })
+            let change = self.change(question, held);
+            // The test across cases goes by the grades, so it claims nothing that an audit does not bear out.
+            let borne_out = |test: AcrossCases| match change.is_audited && test.verdict != change.verdict {
+                true => AcrossCases { verdict: Direction::Inconclusive, ..test },
+                false => test,
+            };
+            (question.mode, question.metric, MetricChange { across_cases: across_cases.map(borne_out), ..change })
         });
         changes.collect()
     }
@@ -95,12 +103,12 @@ impl Arms<'_> {
         Contrast::of(&first, &second, metric)
     }
 
-    fn whole<'b>(&self, arm: &Results<'b>, mode: Mode) -> Scope<'b> {
-        self.scope(arm, arm.cases.clone(), mode)
+    pub fn whole<'b>(&self, arm: &Results<'b>, mode: Mode) -> Scope<'b> {
+        Scope { audit: arm.audit, ..self.scope(arm, arm.cases.clone(), mode) }
     }
 
     fn scope<'b>(&self, arm: &Results<'_>, cases: Vec<&'b CaseTally>, mode: Mode) -> Scope<'b> {
-        Scope { cases, mode, timeout: arm.timeout, analysis: self.analysis }
+        Scope { cases, mode, timeout: arm.timeout, analysis: self.analysis, audit: None }
     }
 
     fn question(&self, mode: Mode, metric: Metric) -> Option<Question> {
@@ -134,6 +142,7 @@ impl Arms<'_> {
             Some(_) if shown == 0.0 || (metric.is_latency() && shown.abs() <= LEAST_SECONDS) => {
                 Some(Obstacle::NoDifference)
             }
+            Some(_) if least_change(contrast.without_chance(level)) == 0.0 => Some(Obstacle::Unknowns),
             Some(_) if contrast.is_clear(1.0 - ALPHA / 2.0) => Some(Obstacle::Correction),
             Some(_) => Some(Obstacle::Chance),
         };
@@ -142,7 +151,8 @@ impl Arms<'_> {
             first: self.whole(&self.first, *mode).with_estimate(*metric, contrast.first.measure()),
             second: self.whole(&self.second, *mode).with_estimate(*metric, contrast.second.measure()),
             difference: (shown != 0.0 || (bounds.high - bounds.low).is_finite()).then_some(shown),
-            bounds: bounds.finite(),
+            bounds: contrast.unaudited.unwrap_or(bounds).finite(),
+            is_audited: contrast.unaudited.is_some(),
             ci: interval.map(Range::finite),
             confidence: interval.map(|_| 2.0 * level - 1.0),
             verdict: if held.is_rejected { direction(*metric, shown) } else { Direction::Inconclusive },

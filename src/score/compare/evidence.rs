@@ -7,6 +7,7 @@ use crate::grade::findings::{FindingGrade, Grade, ReviewGrade};
 use crate::grade::{Graded, Outcome};
 use crate::score::advice::RunSize;
 use crate::score::analysis::Analysis;
+use crate::score::audit::frame::Audit;
 use crate::score::tally::{ArmTally, Tally};
 use crate::support::printable::abridged;
 
@@ -20,6 +21,7 @@ pub struct ArmEvidence {
     /// Of its whole run, since an extension grows every arm.
     pub(super) size: RunSize,
     pub(super) analysis: Analysis,
+    pub(super) audit: Option<Audit>,
 }
 
 #[derive(Default)]
@@ -48,7 +50,14 @@ impl ArmEvidence {
     pub fn take_from(tally: &mut Tally, arm: &str, shared: &[String], size: RunSize) -> ArmEvidence {
         let mut arm = tally.arms.swap_remove(arm).unwrap_or_default();
         arm.cases.retain(|name, _| shared.binary_search(name).is_ok());
-        ArmEvidence { arm, findings: BTreeMap::new(), timeout: tally.timeout, size, analysis: tally.analysis }
+        ArmEvidence {
+            arm,
+            findings: BTreeMap::new(),
+            timeout: tally.timeout,
+            size,
+            analysis: tally.analysis,
+            audit: tally.audit.clone(),
+        }
     }
 
     pub(super) fn open_findings(&self) -> u64 {
@@ -57,7 +66,12 @@ impl ArmEvidence {
     }
 
     pub(super) fn results(&self) -> Results<'_> {
-        Results { cases: self.arm.cases.values().collect(), timeout: self.timeout, repeats: self.size.repeats }
+        Results {
+            cases: self.arm.cases.values().collect(),
+            timeout: self.timeout,
+            repeats: self.size.repeats,
+            audit: self.audit.as_ref(),
+        }
     }
 }
 

@@ -7,12 +7,14 @@ mod moves;
 mod outcome;
 pub mod ranking;
 #[cfg(test)]
-mod simulation;
+pub(super) mod simulation;
 
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
 use crate::score::advice::{self, NextStep};
 use crate::score::analysis::Analysis;
+use crate::score::audit::AuditedMetric;
+use crate::score::contrast::Contrast;
 use decide::Arms;
 pub use decide::{PRIMARY_SHARE, level_for};
 use dimensions::DimensionValue;
@@ -85,19 +87,35 @@ impl Comparison {
     fn advise(&self, arms: &Arms<'_>, first: &ArmEvidence, second: &ArmEvidence) -> Option<Advice> {
         let (low, high) = self.primary_change().filter(|change| change.verdict == Direction::Inconclusive)?.ci?;
         let contrast = arms.on_all_cases(arms.primary.0, arms.primary.1)?;
-        let (bounds, limits) = (contrast.bounds(), contrast.limits(level_for(arms.analysis, PRIMARY_SHARE))?);
+        let level = level_for(arms.analysis, PRIMARY_SHARE);
+        let (bounds, limits) = (contrast.without_chance(level), contrast.limits(level)?);
         let mut size = if arms.interleaved { second.size } else { first.size.and(second.size) };
         size.repeats = size.repeats.filter(|_| first.size.repeats.is_some());
         size.open_findings = if self.primary.is_share() { first.open_findings() + second.open_findings() } else { 0 };
-        let step = size.next_step(advice::is_mostly_unknown(bounds, limits), |growth| {
-            let extended = arms.analysis.extended(growth);
-            let extended = if arms.interleaved { extended } else { extended.extended(1.0) };
-            let level = advice::with_room_for_chance(level_for(extended, PRIMARY_SHARE));
-            contrast.interval(level, growth).is_some_and(|interval| decide::least_change(interval) != 0.0)
-        });
+        let (metrics, unruled) =
+            (Vec::from_iter(AuditedMetric::of(self.primary)), [first, second].map(|it| it.size.unruled));
+        let is_enough = |rows| {
+            let (scopes, samples) = (
+                [&arms.first, &arms.second].map(|arm| arms.whole(arm, arms.primary.0)),
+                unruled.map(|it| it.plan(rows, &metrics)),
+            );
+            let foreseen = metrics.first().and_then(|metric| Contrast::foreseen(scopes.each_ref(), *metric, samples));
+            foreseen.is_some_and(|contrast| contrast.is_clear(level))
+        };
+        let is_mostly_unknown = advice::is_mostly_unknown(bounds, limits);
+        let step = size.next_step(
+            is_mostly_unknown,
+            || size.audit_step(&metrics, is_enough),
+            |growth| {
+                let extended = arms.analysis.extended(growth);
+                let extended = if arms.interleaved { extended } else { extended.extended(1.0) };
+                let level = advice::with_room_for_chance(level_for(extended, PRIMARY_SHARE));
+                contrast.interval(level, growth).is_some_and(|interval| decide::least_change(interval) != 0.0)
+            },
+        );
         let concerns = |evidence: &ArmEvidence| match step {
             NextStep::Resume { .. } => evidence.size.unanswered > 0,
-            NextStep::Audit { .. } => evidence.open_findings() > 0,
+            NextStep::Audit { sample, .. } => sample.is_some() || evidence.open_findings() > 0,
             NextStep::Extend { repeats, .. } => evidence.size.repeats.is_some_and(|made| u64::from(made) < repeats),
             NextStep::MoreCases { .. } | NextStep::Nothing => true,
         };
@@ -119,6 +137,14 @@ fn notes(analysis: Analysis, first: &ArmEvidence, second: &ArmEvidence) -> Vec<S
     let contents = first.arm.cases.iter().filter_map(|(name, case)| Some((name, case.content?)));
     let copies = crate::score::copies::groups(contents).iter().map(Vec::len).sum::<usize>();
     let notes = [
+        match [first, second].map(|side| side.audit.is_some()) {
+            [false, false] => None,
+            [true, true] => Some("Recall, precision and false positives are corrected by an audit, and their verdicts allow for its sampling.".to_owned()),
+            [is_first, _] => Some(format!(
+                "Only the {} run has an audit. It corrects that side, and the other's grades are taken as they are.",
+                if is_first { "first" } else { "second" }
+            )),
+        },
         (analysis.look.planned > 1).then(|| "Verdicts allow for a look after each round, by `stop: early`.".to_owned()),
         (analysis.look.extensions > 0).then(|| "Verdicts are stricter, since a run was extended.".to_owned()),
         cases()

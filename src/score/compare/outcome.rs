@@ -146,6 +146,9 @@ pub struct MetricChange {
     pub confidence: Option<f64>,
     /// On this corpus, with Holm's correction over the metrics.
     pub verdict: Direction,
+    /// `difference`, `ci` and `verdict` go by an audit's estimate, and so may lie outside `bounds`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_audited: bool,
     /// Why the verdict is `inconclusive`.
     pub obstacle: Option<Obstacle>,
     pub repeats_needed: Option<RepeatsNeeded>,

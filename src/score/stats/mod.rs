@@ -7,6 +7,7 @@ pub mod quantiles;
 pub mod rates;
 #[cfg(test)]
 mod reference;
+pub mod sampling;
 mod signs;
 pub mod strata;
 

@@ -4,10 +4,16 @@ use super::strata::{Stratum, mean_and_variance, pairs};
 use super::{bisect, normal_quantile};
 
 /// What one attempt adds to a rate. `of` is 1, unless the rate is a ratio of totals, as precision is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fraction {
     pub hits: f64,
     pub of: f64,
+}
+
+impl Fraction {
+    pub fn plus(self, other: Fraction, weight: f64) -> Fraction {
+        Fraction { hits: self.hits + weight * other.hits, of: self.of + weight * other.of }
+    }
 }
 
 /// The second arm's rate minus the first's, with all that its lower limit depends on.
@@ -15,7 +21,7 @@ pub struct Fraction {
 pub struct RateDifference {
     pub first: f64,
     pub second: f64,
-    /// The variance of the difference. Any other independent source of error belongs here too.
+    /// The variance of the difference.
     pub variance: f64,
     /// If the truth were lower by `x`, the variance would seem greater by `slope * x + curvature * x * x`.
     slope: f64,

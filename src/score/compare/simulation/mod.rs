@@ -137,7 +137,7 @@ fn passes_at_the_ratio(metric: &str, (cases, repeats): Size, random: &mut Rng) -
 }
 
 /// The means of what `trial` gives over so many runs, whose seeds start at `seed`.
-fn means<const N: usize>(seed: u64, runs: u64, trial: impl Fn(&mut Rng) -> [f64; N] + Sync) -> [f64; N] {
+pub fn means<const N: usize>(seed: u64, runs: u64, trial: impl Fn(&mut Rng) -> [f64; N] + Sync) -> [f64; N] {
     let results: Vec<[f64; N]> =
         (0..runs).into_par_iter().map(|at| trial(&mut Rng::with_seed(seed << 32 | at))).collect();
     std::array::from_fn(|column| results.iter().map(|result| result[column]).sum::<f64>() / runs as f64)
@@ -149,7 +149,7 @@ fn error_rate(row: usize, size: Size, runs: u64) -> f64 {
 }
 
 /// Three standard errors of a share of so many runs.
-fn simulation_error(share: f64, runs: u64) -> f64 {
+pub fn simulation_error(share: f64, runs: u64) -> f64 {
     3.0 * (share * (1.0 - share) / runs as f64).sqrt()
 }
 

@@ -127,8 +127,13 @@ impl<'a> SimulatedRun<'a> {
             ..ArmTally::default()
         };
         let tallies = [("pre".to_owned(), arm(&arms[0])), ("post".to_owned(), arm(&arms[1]))].into();
-        let tally =
-            Tally { arms: tallies, modes: [Mode::Single].into(), timeout: TIMEOUT, analysis: Analysis::FIXED_SIZE };
+        let tally = Tally {
+            arms: tallies,
+            modes: [Mode::Single].into(),
+            timeout: TIMEOUT,
+            analysis: Analysis::FIXED_SIZE,
+            audit: None,
+        };
         let mut run = SimulatedRun { arms, tally, repeats: 0, random };
         run.add_rounds(repeats);
         run
@@ -177,6 +182,7 @@ impl<'a> SimulatedRun<'a> {
             cases: self.tally.arms[arm].cases.values().collect(),
             timeout: TIMEOUT,
             repeats: None,
+            audit: None,
         };
         let (primary, analysis) = ((Mode::Single, Metric::Recall), self.tally.analysis);
         Arms { first: results(0), second: results(1), interleaved: true, primary, analysis }
