@@ -133,10 +133,10 @@ fn account(who: &str, answers: &str, bill: &GraderBill, trouble: Option<&str>) -
     if cost.calls + reused_calls == 0 && trouble.is_none() {
         return format!("{who} was asked nothing.");
     }
+    let paid = (cost.calls > 0).then(|| format!(" Its cost, which is in no arm's: {}.", figures::cost(cost)));
     let reused = (*reused_calls > 0).then(|| format!(" It reused {}.", count(*reused_calls, "call")));
     let trouble = trouble.map(|why| format!(" {}", shortened(why, LONGEST_TROUBLE)));
-    let (cost, rest) = (figures::cost(cost), String::from_iter(reused.into_iter().chain(trouble)));
-    format!("{who} answered {answers}. Its cost, which is in no arm's: {cost}.{rest}")
+    format!("{who} answered {answers}.{}", String::from_iter([paid, reused, trouble].into_iter().flatten()))
 }
 
 fn suggestion(suggested: &SuggestedJudge) -> String {
