@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RunReport;
-use super::figures::{self, count, usd};
+use super::figures::{self, count, listed, usd};
 use crate::agent::entry::{AgentEntry, AgentKind};
 use crate::experiment::Experiment;
 use crate::grade::findings::Detection;
@@ -19,8 +19,7 @@ use crate::support::digest::to_json;
 use crate::support::printable::shortened;
 
 const LONGEST_TROUBLE: usize = 300;
-const MOST_OFFERS_SHOWN: usize = 3;
-const LONGEST_OFFER: usize = 160;
+const MOST_OFFERS_NAMED: usize = 3;
 
 /// How to give an experiment a judge, with a model that it already has.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -116,15 +115,13 @@ fn assessor(assessor: &AssessorReport) -> Vec<String> {
     let answers = format!("{real} real, {untrue} false, {minor} minor, {unsure} unsure, {failed} failed");
     let mut notes = vec![account(&format!("The assessor ({agent})"), &answers, bill, trouble.as_deref())];
     if !new_defects.is_empty() {
+        let offers =
+            listed(new_defects.iter().map(|offer| format!("{} in {}", offer.id, offer.case)), MOST_OFFERS_NAMED);
         notes.push(format!(
-            "The assessor offers {} that the keys lack. To accept one, rule `new_defect` on it with `blindrun adjudicate`.",
+            "It offers {} that the keys lack: {offers}. Accept or refuse each in `blindrun view` or `blindrun adjudicate`.",
             count(new_defects.len(), "new defect")
         ));
     }
-    notes.extend(new_defects.iter().take(MOST_OFFERS_SHOWN).map(|offer| {
-        let text = Vec::from_iter(offer.text.split_whitespace()).join(" ");
-        format!("Offered for {} ({}): {}", offer.case, offer.id, shortened(&text, LONGEST_OFFER))
-    }));
     notes
 }
 
