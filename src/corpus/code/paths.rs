@@ -39,7 +39,11 @@ pub fn is_test_support(path: &str) -> bool {
             | \.(json|ya?ml|toml|xml|html|txt|csv|snap|golden|out|cfg|ini|md|rst|opts|png) $ | (^|/)\.[^/]* $",
         )
     });
-    SUPPORT.is_match(path) || (path.ends_with(".py") || path.ends_with(".go")) && !is_named_as_test(path)
+    // unittest collects `test*.py`, with no underscore.
+    static UNITTEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|/)test[^/]*\.py$"));
+    static SHARED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|/)test(ing|utils?|helpers?|lib|cases?|base)\.py$"));
+    let is_collected = is_named_as_test(path) || UNITTEST.is_match(path) && !SHARED.is_match(path);
+    SUPPORT.is_match(path) || (path.ends_with(".py") || path.ends_with(".go")) && !is_collected
 }
 
 pub fn is_prose(path: &str) -> bool {
@@ -82,5 +86,6 @@ mod tests {
         tests.split_whitespace().for_each(|path| assert!(is_test(path), "{path}"));
         let others = "src/latest.py contest/a.js src/Latest.java attest.go src/spec.rs src/testing.py src/web/test.py";
         others.split_whitespace().for_each(|path| assert!(!is_test(path), "{path}"));
+        assert_eq!(["tests/testlist.py", "tests/testutils.py", "tests/data.py"].map(is_test_support), [false, true, true]);
     }
 }

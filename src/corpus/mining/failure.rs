@@ -47,7 +47,7 @@ fn steady(text: &str) -> String {
     static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r#"(?x) 0x[0-9a-fA-F]{4,} | \b\d+(\.\d+)?\ ?m?s\b | \bline\ \d+ | [\w./-]+\.\w+:\ ?\d+(:\d+)?
-            | /(tmp|work|var|private|home|usr)\b[^\s'"),]* | \bid='\d+' | \w*\.\.\.\w*"#,
+            | /(tmp|work|var|private|home|usr)\b[^\s'"),]* | \bid='\d+' | \b1[2-4]\d{13}\b | \w*\.\.\.\w*"#,
         )
     });
     UNSTEADY.replace_all(text, "_").split_whitespace().collect::<Vec<_>>().join(" ")
@@ -67,6 +67,9 @@ mod tests {
         let wrong = "assert 5 == 7\nE    +  where 5 = <f at 0x7f00aa>()";
         assert!(are_alike(&pytest(wrong, "0.1s"), &pytest(&wrong.replace("aa", "bb"), "0.2s")));
         assert!(!are_alike(&pytest(wrong, "0.1s"), &pytest("TypeError: f() needs x", "0.1s")));
+
+        // Python's `id()` is an address in decimal.
+        assert!(are_alike(&pytest("_id=139872312345678", "1s"), &pytest("_id=140112312340000", "1s")));
 
         let unittest =
             |line: u32, error: &str| format!("  File \"t.py\", line {line}\n    check(f())\n{error}\nFAILED");

@@ -54,7 +54,7 @@ fn without_people(message: &str, names: &[&str]) -> String {
         pattern(
             r"(?ix) ^\s*( [\w-]+-(by|to|id|on|url|with|commit):.* | (cc|author|reviewers?|refs?|link|issue|ticket):.*
               | merged?\ (pull\ request|branch|remote|tag|commit|in\ ).* | see\ merge\ request.* | \(cherry\ picked.*
-              | ((fix(es|ed)?|close[sd]?|resolve[sd]?|refs?|see):?\ +(\#|gh-|https?:|[\w.-]+/[\w.-]+\#)\S+[\s,]*)+ )$",
+              | ((fix(es|ed)?|close[sd]?|resolve[sd]?|refs?|see):?\ +(\#|gh-|https?:|[\w.-]+/[\w.-]+\#)\S+[\s,]*(\#\d+[\s,.]*)*)+ )$",
         )
     });
     static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn people_and_bookkeeping_go_and_code_stays() {
         let message = "Merge pull request #3 from handle/fees\n\nAdd @app.route fees (#12)\n\nAs @handle and Test Author \
-                       <a@example.com> asked, use @property. Thanks to @other!\n\nFixes #9, closes #10\n\
+                       <a@example.com> asked, use @property. Thanks to @other!\n\nFixes #9, closes #10 #11\n\
                        Signed-off-by: Test <test@example.com>\nChange-Id: I12\n";
         assert_eq!(
             without_people(message, &["Test Author"]).trim(),
