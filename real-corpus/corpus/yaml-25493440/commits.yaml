@@ -1,0 +1,7 @@
+format: 1
+url: https://github.com/eemeli/yaml
+base: 086fa6b5bae325da18734750cddee231ce578930
+head: 25493440718a025ff6d4a2fda2dbc184e80adb1a
+digests:
+  base: 691b8ab6a8053f944a57f296287e6124a153c6e46a9974f13193954fae739259
+  a: 2b08c7fea6ce75ca0fc5c878f4706b1cf7f8ec7f2dac65fef694191e2f469393
