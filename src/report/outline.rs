@@ -177,7 +177,7 @@ fn caveats(report: &RunReport) -> Vec<String> {
         named(&|agent| agent.simulated).map(|names| {
             format!("Simulated agents ({names}): their replies are scripted and show nothing about a model.")
         }),
-        named(&|agent| agent.kind == AgentKind::Command && !agent.simulated)
+        named(&|agent| agent.kind == AgentKind::Command && !agent.simulated && agent.answered_by.is_empty())
             .map(|names| format!("Command agents ({names}) may or may not call a model; blindrun cannot tell.")),
         named(&|agent| agent.kind == AgentKind::Recorded)
             .map(|names| format!("Recorded agents ({names}) were not called, so nothing shows that they were blind.")),

@@ -88,8 +88,9 @@ fn a_script_that_calls_a_model_is_metered_with_no_edit() {
     assert!(!shop.path("evals").exists());
     shop.init("sh review.sh", &format!("--repo repo --price 100,1000 --base-url {}", provider.base_url(Api::Chat)))
         .exits(0);
-    let report = shop.blindrun("run evals/blindrun.yaml --yes --json").exits(0).json();
+    let report = shop.blindrun("run evals/blindrun.yaml --out run --yes --json").exits(0).json();
     assert_eq!(bounds(&report["arms"]["mine"]["metrics"]["cost_per_attempt"]), (0.2, 0.2));
+    assert!(!shop.blindrun("report run").stdout.contains("may or may not call a model"));
 }
 
 #[test]
