@@ -16,13 +16,11 @@ impl PullRequest {
             return None;
         }
         let project = Project::empty();
-        (1..=12).for_each(|n| {
-            drop(
-                project
-                    .case(&format!("refund-{n}"))
-                    .append(&format!("corpus/refund-{n}/task.yaml"), &format!("notes: {n}\n")),
-            )
-        });
+        for n in 1..=12 {
+            project
+                .case(&format!("refund-{n}"))
+                .append(&format!("corpus/refund-{n}/task.yaml"), &format!("notes: {n}\n"));
+        }
         let agent = project.scripted("mine", &[("review.three", review(&[])), ("review", review(&[HIT]))]);
         project.experiment(&[&agent], "arms: {mine: {reviewer: mine}}").write(".gitignore", "/runner\n");
         project.blindrun("freeze").exits(0);
@@ -36,7 +34,7 @@ impl PullRequest {
     }
 
     /// Pushes what `edit` does, and checks out the merge as GitHub does.
-    fn push(&self, edit: impl FnOnce(&Project)) {
+    fn push(&self, edit: impl FnOnce(&Project) -> &Project) {
         self.0.git(&["switch", "-q", "topic"]);
         edit(&self.0);
         self.0.git(&["add", "."]);
@@ -68,7 +66,7 @@ impl PullRequest {
 #[test]
 fn nothing_runs_unless_the_pull_request_itself_changes_the_reviewer() {
     let Some(request) = PullRequest::open() else { return };
-    request.push(|project| drop(project.write("README.md", "Words.\n")));
+    request.push(|project| project.write("README.md", "Words.\n"));
     let (_, outputs) = request.step("changes", &[]);
     assert!(outputs.contains("result=unchanged") && !outputs.contains("install=true"), "{outputs}");
     request.step("changes", &[("REVIEWER_PATHS", "agents/mine\nagents/mien")]).0.rejects(&["agents/mien"]);
@@ -78,7 +76,7 @@ fn nothing_runs_unless_the_pull_request_itself_changes_the_reviewer() {
     let (_, outputs) = request.step("changes", &[("GITHUB_EVENT_NAME", "push")]);
     assert!(outputs.contains("install=true") && !outputs.contains("changed=true"), "{outputs}");
 
-    request.push(|project| drop(project.write("agents/mine/notes.txt", "More.\n")));
+    request.push(|project| project.write("agents/mine/notes.txt", "More.\n"));
     let (_, outputs) = request.step("changes", &[]);
     assert!(outputs.contains("changed=true") && outputs.contains("baseline-key=blindrun-"), "{outputs}");
 }
@@ -86,12 +84,15 @@ fn nothing_runs_unless_the_pull_request_itself_changes_the_reviewer() {
 #[test]
 fn under_a_committed_lock_a_loss_fails_an_open_margin_fails_and_the_baseline_is_paid_for_once() {
     let Some(request) = PullRequest::open() else { return };
-    request.push(|project| drop(project.write("agents/mine/notes.txt", "More.\n")));
+    request.push(|project| project.write("agents/mine/notes.txt", "More.\n"));
     let (outcome, outputs) = request.step("compare", &[("MARGIN", "0.01")]);
     assert!(outcome.exits(3).stderr.contains("exploratory") && outputs.contains("result=inconclusive"), "{outputs}");
     request.step("compare", &[("MARGIN", "0.5")]).0.exits(0);
 
-    request.push(|project| drop(project.scripted("mine", &[("review", review(&[]))])));
+    request.push(|project| {
+        project.scripted("mine", &[("review", review(&[]))]);
+        project
+    });
     let (outcome, outputs) = request.step("compare", &[("MARGIN", "")]);
     let shown = format!("{}{}{}", outcome.stdout, outcome.stderr, request.0.read("runner/summary"));
     assert!(outcome.code == Some(1) && outputs.contains("result=failed") && shown.contains("recall"), "{shown}");
@@ -100,7 +101,7 @@ fn under_a_committed_lock_a_loss_fails_an_open_margin_fails_and_the_baseline_is_
     let calls = request.0.calls(&work.join("baseline").to_string_lossy());
     assert_eq!((calls.len(), calls.iter().filter(|call| call["reused_from"].is_string()).count()), (72, 36));
 
-    request.push(|project| drop(project.append("blindrun.yaml", "repeats: 2\n")));
+    request.push(|project| project.append("blindrun.yaml", "repeats: 2\n"));
     let (outcome, outputs) = request.step("compare", &[("MARGIN", "")]);
     outcome.rejects(&["drifted", "`repeats`"]);
     assert!(outputs.contains("result=error") && !outputs.contains("complete"), "{outputs}");

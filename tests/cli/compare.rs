@@ -1,7 +1,5 @@
 //! Comparing arms, runs and commits.
 
-use std::process::Command;
-
 use crate::freeze::{commit, reviewer, strict_grader};
 use crate::support::provider::{Api, Provider, Turn};
 use crate::support::*;
@@ -305,38 +303,4 @@ fn like_makes_a_run_anew_from_its_frozen_inputs_alone() {
     let comparison = compare(&project, "base again", 0);
     assert!(comparison["dimensions"].as_array().unwrap().iter().all(|row| row["standing"] == "same"), "{comparison}");
     project.blindrun("run --like base --budget-usd 1").rejects(&["cannot be used with"]);
-}
-
-/// The first fenced block of `text`, and what follows it.
-fn fenced(text: &str) -> (&str, &str) {
-    text.split_once("```").unwrap().1.split_once('\n').unwrap().1.split_once("```").unwrap()
-}
-
-#[test]
-fn the_documented_comparison_of_two_commits_runs_as_it_is_written() {
-    if !(cfg!(target_os = "linux") && needs("git") && needs("python3")) {
-        return;
-    }
-    let pages =
-        ["README.md", "docs/comparing.md"].map(|page| std::fs::read_to_string(shipped(page)).unwrap_or_default());
-    let walks: Vec<&str> =
-        pages.iter().filter_map(|page| Some(page.split_once("<!-- tested: pre-post -->")?.1)).collect();
-    assert!(!walks.is_empty(), "no page has the marker");
-    for walk in walks {
-        let (project, (commands, rest)) = (Project::empty(), fenced(walk));
-        let binary = std::path::Path::new(env!("CARGO_BIN_EXE_blindrun")).parent().unwrap();
-        let mut shell = Command::new("sh");
-        shell.args(["-e", "-c", commands]).current_dir(project.path(""));
-        shell.env("PATH", format!("{}:{}", binary.display(), std::env::var("PATH").unwrap()));
-        shell.env("GIT_CONFIG_GLOBAL", "/dev/null");
-        for who in ["AUTHOR", "COMMITTER"] {
-            shell.env(format!("GIT_{who}_NAME"), "Test").env(format!("GIT_{who}_EMAIL"), "test@example.com");
-        }
-        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let printed = Outcome::of(&mut shell).exits(0).stdout;
-        // Times and hashes differ from run to run, so a page leaves out the lines that have them.
-        for line in fenced(rest).0.lines().filter(|line| line.trim() != "...") {
-            assert!(words(&printed).contains(&words(line)), "no `{line}` in:\n{printed}");
-        }
-    }
 }

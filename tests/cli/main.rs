@@ -31,6 +31,7 @@ mod latest;
 mod library;
 mod limits;
 mod linter;
+mod manual;
 mod matrix;
 mod models;
 mod narrowing;

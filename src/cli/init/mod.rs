@@ -133,7 +133,8 @@ impl InitArguments {
 
 impl Started {
     fn text(&self) -> String {
-        let mut lines = vec![format!("Wrote {} in {}.", self.written.join(", "), shell_word(&self.folder))];
+        let place = if self.folder == "." { "here".to_owned() } else { format!("in {}", shell_word(&self.folder)) };
+        let mut lines = vec![format!("Wrote {} {place}.", self.written.join(", "))];
         if !self.cases.is_empty() {
             lines.push(format!(
                 "The corpus has {} that brought in a bug, and {}. Their keys are drafts, worded from the fixes' messages.",
@@ -144,7 +145,7 @@ impl Started {
         match &self.next[..] {
             [attempt, compare] => lines.extend([
                 format!("Your reviewer is {}.", crate::corpus::mining::some_of(&self.reviewer)),
-                format!("\nSee that it works, with one call:\n  {attempt}"),
+                format!("\nSee that it works, on one case:\n  {attempt}"),
                 format!("Then edit it, and compare the edit with what you had:\n  {compare}"),
             ]),
             next => lines.extend([

@@ -86,6 +86,9 @@ mod tests {
         tests.split_whitespace().for_each(|path| assert!(is_test(path), "{path}"));
         let others = "src/latest.py contest/a.js src/Latest.java attest.go src/spec.rs src/testing.py src/web/test.py";
         others.split_whitespace().for_each(|path| assert!(!is_test(path), "{path}"));
-        assert_eq!(["tests/testlist.py", "tests/testutils.py", "tests/data.py"].map(is_test_support), [false, true, true]);
+        assert_eq!(
+            ["tests/testlist.py", "tests/testutils.py", "tests/data.py"].map(is_test_support),
+            [false, true, true]
+        );
     }
 }
