@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::continuation::ContinuationFlags;
 use super::exit::Exit;
 use super::latest::{RUN_HELP, run_parser};
 use super::output::note;
 use super::run::{execute, offer_to_resume};
-use super::session::{CallFlags, until_interrupted, usd};
+use super::session::until_interrupted;
 use super::worker::WorkerFlags;
 use crate::report::figures::{self, count};
 use crate::run::extension::Extension;
-use crate::run::open_agents::Conditions;
 use crate::run::{Access, Run};
 use crate::support::error::{Error, Problem};
 
@@ -36,14 +36,8 @@ pub struct ExtendArguments {
     /// Take those cases from here [default: the corpus that the run came from]
     #[arg(long, value_name = "DIR", requires = "cases")]
     corpus: Option<PathBuf>,
-    /// A new budget for the whole run, what it has spent included
-    #[arg(long, value_name = "USD", value_parser = usd)]
-    budget_usd: Option<f64>,
     #[command(flatten)]
-    calls: CallFlags,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    continuation: ContinuationFlags,
     #[command(flatten)]
     workers: WorkerFlags,
 }
@@ -52,8 +46,7 @@ impl ExtendArguments {
     pub fn run(self) -> Result<Exit, Error> {
         let mut run = Run::open(&self.folder, Access::Write)?;
         let extension = Extension::plan(&run, self.repeats, &self.cases, self.corpus.as_deref())?;
-        let mut conditions = Conditions::of_run(&run, self.calls.jobs())?;
-        conditions.budget_usd = self.budget_usd.or(conditions.budget_usd);
+        let mut conditions = self.continuation.conditions(&run)?;
         conditions.private.extend(extension.private.clone());
         let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
         self.check_budget(budget_usd, spent, &extension)?;
@@ -66,7 +59,7 @@ impl ExtendArguments {
             let agents = conditions.open_all(&extension.inputs).await?;
             run.check_profiles(&agents.profiles())?;
             if run.experiment().uses_a_model() {
-                self.calls.consent(&format!("{what}; the run has spent ${spent:.4}"), budget_usd).await?;
+                self.continuation.calls.consent(&format!("{what}; the run has spent ${spent:.4}"), budget_usd).await?;
             }
             note(&what);
             extension.record(&mut run)?;
@@ -78,7 +71,7 @@ impl ExtendArguments {
             is_recorded.then(|| offer_to_resume(&error, &self.folder));
             return Err(error);
         }
-        super::compare::conclude(&run, &run.experiment().twins(), self.json)
+        super::compare::conclude(&run, &run.experiment().twins(), self.continuation.json)
     }
 
     /// An extension that the budget cuts short would leave a complete run incomplete.

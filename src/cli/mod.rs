@@ -7,6 +7,7 @@ mod compare;
 mod comparison_page;
 mod completions;
 mod conformance;
+mod continuation;
 mod dry_run;
 mod exit;
 mod extend;

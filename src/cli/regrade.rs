@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::continuation::ContinuationFlags;
 use super::exit::Exit;
 use super::latest::{RUN_HELP, run_parser};
 use super::output::note;
 use super::progress::ProgressDisplay;
 use super::report::conclude;
-use super::session::{CallFlags, until_interrupted, usd};
+use super::session::until_interrupted;
 use crate::experiment::plan::read_grader;
 use crate::grade::standard::Standard;
 use crate::report::figures::count;
@@ -17,7 +18,6 @@ use crate::run::assessing;
 use crate::run::execute::Progress;
 use crate::run::gradebook::Occasion;
 use crate::run::judging::{self, JudgeTerms};
-use crate::run::open_agents::Conditions;
 use crate::run::open_agents::OpenAgents;
 use crate::support::error::Error;
 
@@ -39,14 +39,8 @@ pub struct RegradeArguments {
     /// Ask the judge or the assessor again where its call failed
     #[arg(long)]
     retry_failed: bool,
-    /// A new budget for the whole run, what it has spent included
-    #[arg(long, value_name = "USD", value_parser = usd)]
-    budget_usd: Option<f64>,
     #[command(flatten)]
-    calls: CallFlags,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    continuation: ContinuationFlags,
 }
 
 impl RegradeArguments {
@@ -74,7 +68,7 @@ impl RegradeArguments {
             }
             run.grades().record_grades(&standard, Occasion::Regrade, stop).map_err(Error::Internal)
         })?;
-        conclude(&run, self.json)
+        conclude(&run, self.continuation.json)
     }
 
     fn standard(&self, run: &Run) -> Result<Standard, Error> {
@@ -108,8 +102,7 @@ impl RegradeArguments {
         if names.is_empty() {
             return Ok(None);
         }
-        let mut conditions = Conditions::of_run(run, self.calls.jobs())?;
-        conditions.budget_usd = self.budget_usd.or(conditions.budget_usd);
+        let mut conditions = self.continuation.conditions(run)?;
         conditions.retries_failed = self.retry_failed;
         conditions.private.extend(self.corpus.clone());
         let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
@@ -123,7 +116,7 @@ impl RegradeArguments {
         });
         let paid = Vec::from_iter(paid).join("; ");
         if !paid.is_empty() {
-            self.calls.consent(&format!("{paid}; the run has spent ${spent:.4}"), budget_usd).await?;
+            self.continuation.calls.consent(&format!("{paid}; the run has spent ${spent:.4}"), budget_usd).await?;
         }
         Ok(Some(agents))
     }

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::continuation::ContinuationFlags;
 use super::exit::Exit;
 use super::latest::{RUN_HELP, run_parser};
 use super::report::conclude;
 use super::run::{execute, offer_to_resume};
-use super::session::{CallFlags, until_interrupted, usd};
+use super::session::until_interrupted;
 use super::worker::WorkerFlags;
 use crate::run::Access;
 use crate::run::Run;
-use crate::run::open_agents::Conditions;
 use crate::support::error::{Error, Problem};
 
 /// Continue a run: make only the calls that are still owed
@@ -22,14 +22,8 @@ pub struct ResumeArguments {
     /// Make failed calls again. The failed tries stay on record, and their cost counts
     #[arg(long)]
     retry_failed: bool,
-    /// A new budget for the whole run, what it has spent included
-    #[arg(long, value_name = "USD", value_parser = usd)]
-    budget_usd: Option<f64>,
     #[command(flatten)]
-    calls: CallFlags,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    continuation: ContinuationFlags,
     #[command(flatten)]
     workers: WorkerFlags,
     /// Record the calls that were left with workers as lost, instead of collecting them
@@ -50,18 +44,20 @@ impl ResumeArguments {
                 let remedy = "pass `--temporal` and `--blobs` to collect them, or `--abandon` to make them again";
                 return Err(Problem::new(cause, remedy).in_file(&self.folder).into());
             }
-            let mut conditions = Conditions::of_run(&run, self.calls.jobs())?;
+            let mut conditions = self.continuation.conditions(&run)?;
             conditions.workers = workers;
             conditions.retries_failed = self.retry_failed;
-            conditions.budget_usd = self.budget_usd.or(conditions.budget_usd);
             let (budget_usd, spent) = (conditions.budget_usd, conditions.spent_usd);
             let agents = conditions.open_all(run.inputs()).await?;
             run.check_profiles(&agents.profiles())?;
             if run.experiment().uses_a_model() {
-                self.calls.consent(&format!("this run calls a model and has spent ${spent:.4}"), budget_usd).await?;
+                self.continuation
+                    .calls
+                    .consent(&format!("this run calls a model and has spent ${spent:.4}"), budget_usd)
+                    .await?;
             }
             execute(&mut run, &agents).await.map(|()| run)
         });
-        conclude(&run.inspect_err(|error| offer_to_resume(error, &self.folder))?, self.json)
+        conclude(&run.inspect_err(|error| offer_to_resume(error, &self.folder))?, self.continuation.json)
     }
 }

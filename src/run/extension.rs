@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use super::design::Amendment;
 use super::manifest::FrozenCase;
 use super::{Run, source_corpus};
-use crate::corpus::audit::{Secrets, leaks_in_case};
 use crate::corpus::{self, Case};
-use crate::experiment::plan::Inputs;
 use crate::experiment::plan::lock::STATISTICS;
 use crate::experiment::plan::schedule::Schedule;
+use crate::experiment::plan::{Inputs, audit};
 use crate::score::advice::RunSize;
 use crate::support::error::{Error, Problem, unless};
 
@@ -98,15 +97,6 @@ fn new_cases(run: &Run, corpus: &Path, patterns: &[String]) -> Result<BTreeMap<S
         let cause = format!("the run already has every case that matches {}", patterns.join(", "));
         return Err(Problem::new(cause, "add cases to the corpus, or use `--repeats`").in_file(corpus).into());
     }
-    let (secrets, mut problems) = (Secrets::of(&cases), Vec::new());
-    for (name, agent) in run.inputs.shown_agents() {
-        let origin = agent.entry.dir.as_deref().unwrap_or(Path::new(name));
-        problems.extend(secrets.leaks_in_files(&agent.files, origin));
-        problems.extend(agent.entry.shown_settings().iter().filter_map(|(_, words)| secrets.leak_in(words, origin)));
-    }
-    if run.inputs.shown_agents().next().is_some() {
-        problems.extend(cases.iter().flat_map(leaks_in_case));
-        problems.extend(cases.iter().filter_map(crate::experiment::plan::nothing_to_review));
-    }
-    unless(problems, cases.into_iter().map(|case| (case.name.clone(), case)).collect())
+    let cases = cases.into_iter().map(|case| (case.name.clone(), case)).collect();
+    unless(audit(&run.inputs, &cases, None), cases)
 }

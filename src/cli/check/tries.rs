@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::agent::entry::OutputFormat;
 use crate::agent::spec::AgentSpec;
 use crate::cli::session::CallFlags;
 use crate::experiment::plan::Inputs;
-use crate::protocol::call::{Failure, WireExchange};
+use crate::protocol::call::{Failure, FailureKind, WireExchange};
 use crate::protocol::packet::Packet;
 use crate::protocol::reply::Reply;
 use crate::protocol::{Finding, Request};
@@ -38,6 +39,9 @@ pub struct ReviewerTry {
     /// What its output was read as; null if it failed.
     read: Option<Reply>,
     failure: Option<String>,
+    /// Whether its `output` is the reply of the protocol.
+    #[serde(skip)]
+    expects_a_reply: bool,
 }
 
 /// The agents that review. Those of a panel are its explorers, and a recording has none.
@@ -91,6 +95,7 @@ pub async fn make(inputs: &Inputs, agents: OpenAgents, flags: &CallFlags) -> Res
             stdin: program.map(|spec| spec.stdin(&request)).transpose().map_err(Error::Internal)?,
             failure: own_failure.or(reply.as_ref().err().cloned()),
             read: reply.ok(),
+            expects_a_reply: inputs.agents[name].entry.output_format() == OutputFormat::Reply,
             call,
         });
     }
@@ -119,7 +124,7 @@ impl ReviewerTry {
                 None if self.command.is_none() => section("sent:", call.request.get()),
                 None => {}
             }
-            let answer = call.answer.as_ref().filter(|answer| !answer.is_empty()).unwrap_or(&call.stdout);
+            let answer = answer_of(call);
             section(if answer.trim().is_empty() { "nothing came back" } else { "came back:" }, answer);
             if self.has_failed() && !call.stderr.trim().is_empty() {
                 section("on standard error:", crate::support::printable::tail(&call.stderr));
@@ -135,11 +140,21 @@ impl ReviewerTry {
             (Some(other), _) => section("read as a request for probes, which a run would serve:", &to_json(other)),
             (None, failure) => section(&format!("FAILED: {}", failure.as_deref().unwrap_or_default()), ""),
         }
-        if self.failure.as_ref().is_some_and(|failure| failure.contains("holds no JSON object")) {
+        if self.expects_a_reply && self.call.as_ref().is_some_and(is_for_a_person) {
             section("if it writes for a person, set `output: text`", "");
         }
         text
     }
+}
+
+fn answer_of(call: &CallLine) -> &str {
+    call.answer.as_ref().filter(|answer| !answer.is_empty()).unwrap_or(&call.stdout)
+}
+
+/// Whether it was refused for its form, and makes no attempt at the protocol's reply.
+fn is_for_a_person(call: &CallLine) -> bool {
+    let (answer, kind) = (answer_of(call), call.failure.as_ref().map(|failure| failure.kind));
+    kind == Some(FailureKind::Malformed) && !answer.trim().is_empty() && !answer.contains("\"verdict\"")
 }
 
 fn line_of(finding: &Finding) -> String {

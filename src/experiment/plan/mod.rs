@@ -110,7 +110,7 @@ impl Plan {
         }
         let cases = cases.into_iter().map(|case| (case.name.clone(), case)).collect();
         let inputs = Inputs { experiment: experiment.clone().without_unused_prices(), cases, agents, grader };
-        problems.extend(audit(&inputs, file));
+        problems.extend(audit(&inputs, &inputs.cases, Some(file)));
         // The arms of a matrix share their lines, and so their mistakes.
         let mut seen = std::collections::BTreeSet::new();
         problems.retain(|problem| seen.insert(problem.to_string()));
@@ -139,31 +139,36 @@ pub fn read_grader(path: Option<&Path>) -> Result<String, Problem> {
     Grader::parse(&text, path).map(|_| text)
 }
 
-/// Leaks in packets, and in the files of the agents that are shown them.
-fn audit(inputs: &Inputs, file: &ExperimentFile) -> Vec<Problem> {
+/// Leaks of the keys of `cases`: in their packets, and in all else that the agents of `inputs` are shown.
+/// `file` is where those agents were defined, if it is at hand.
+pub fn audit(inputs: &Inputs, cases: &BTreeMap<String, Case>, file: Option<&ExperimentFile>) -> Vec<Problem> {
     let called: Vec<_> = inputs.shown_agents().collect();
     if called.is_empty() {
         return Vec::new();
     }
-    let mut problems: Vec<Problem> = inputs.cases.values().flat_map(leaks_in_case).collect();
-    let secrets = Secrets::of(inputs.cases.values());
+    let mut problems: Vec<Problem> = cases.values().flat_map(leaks_in_case).collect();
+    let secrets = Secrets::of(cases.values());
     for (name, agent) in called {
-        problems.extend(
-            secrets.leaks_in_files(&agent.files, &file.resolve(agent.entry.dir.as_deref().unwrap_or(Path::new("")))),
-        );
+        let dir = agent.entry.dir.as_deref();
+        let origin = match file {
+            Some(file) => file.resolve(dir.unwrap_or(Path::new(""))),
+            None => dir.unwrap_or(Path::new(name)).to_owned(),
+        };
+        problems.extend(secrets.leaks_in_files(&agent.files, &origin));
         problems.extend(agent.entry.read.iter().filter_map(|granted| grants::leak_under(granted, &secrets)));
         for (setting, words) in agent.entry.shown_settings() {
-            let leak = secrets.leak_in(&words, &file.path);
-            problems
-                .extend(leak.map(|leak| file.document.problem(&["agents", name, setting], leak.cause, leak.remedy)));
+            problems.extend(secrets.leak_in(&words, &origin).map(|leak| match file {
+                Some(file) => file.document.problem(&["agents", name, setting], leak.cause, leak.remedy),
+                None => leak,
+            }));
         }
     }
-    problems.extend(inputs.cases.values().filter_map(nothing_to_review));
+    problems.extend(cases.values().filter_map(nothing_to_review));
     problems.dedup();
     problems
 }
 
-pub fn nothing_to_review(case: &Case) -> Option<Problem> {
+fn nothing_to_review(case: &Case) -> Option<Problem> {
     let is_empty = case.packets.values().any(|packet| packet.files.is_empty() && packet.diff.trim().is_empty());
     let remedy = "add snapshots/ or change.diff, or use only `recorded` agents on this case";
     is_empty.then(|| Problem::new("the case has no files and no diff to review", remedy).in_file(&case.origin))
