@@ -324,10 +324,26 @@ def rulings(project: Project) -> None:
     row("Milliseconds until the slowest of 20 rulings shows, at 20,000 attempts", max(waits), 200, detail)
 
 
+def history(project: Project) -> None:
+    """Each run is a copy of one with 50 cases and two arms. The first listing has to make every summary."""
+    for n in range(49):
+        shutil.copytree(project.folder / "corpus/refund", project.folder / f"corpus/refund{n}")
+        project.write(f"corpus/refund{n}/context/name", f"{n}\n")
+    arms = f"agents: {{r: {SHELL_AGENT}}}\narms: {{x: {{reviewer: r}}, y: {{reviewer: r}}}}"
+    project.write("blindrun.yaml", f"format: 1\nisolation: none\nrepeats: 3\n{arms}\n")
+    project.call("run", "--out", "reports/0")
+    for n in range(1, 500):
+        ignored = shutil.ignore_patterns("summary.json", "*.html")
+        shutil.copytree(project.folder / "reports/0", project.folder / f"reports/{n}", ignore=ignored)
+    first = project.call("runs")
+    listing, trend = medians(partial(project.call, "runs"), partial(project.call, "trend", "--format", "html"))
+    row("`runs` of 500, in seconds", listing.wall, 1, f"{listing.wall:.2f} s, and {first.wall:.1f} s with no summaries")
+    row("`trend` of 500 as a page, in seconds", trend.wall, 1, f"{trend.wall:.2f} s")
+
+
 def main(blindrun: str, *wanted: str) -> None:
-    rows = {
-        one.__name__: one for one in (unisolated, namespaces, api, large_packet, scale, cores, large_replies, rulings)
-    }
+    every = (unisolated, namespaces, api, large_packet, scale, cores, large_replies, rulings, history)
+    rows = {one.__name__: one for one in every}
     if unknown := set(wanted) - set(rows):
         sys.exit(f"there is no row {', '.join(unknown)}; choose from {', '.join(rows)}")
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:

@@ -25,8 +25,10 @@ mod report;
 mod resume;
 mod review;
 mod run;
+mod runs;
 mod schema;
 mod session;
+mod trend;
 mod trial;
 mod verify;
 mod view;
@@ -59,6 +61,8 @@ enum Command {
     Adjudicate(adjudicate::AdjudicateArguments),
     Compare(compare::CompareArguments),
     Report(report::ReportArguments),
+    Runs(runs::RunsArguments),
+    Trend(trend::TrendArguments),
     View(view::ViewArguments),
     Review(review::ReviewArguments),
     Verify(Box<verify::VerifyArguments>),
@@ -84,6 +88,8 @@ impl Command {
             Command::Extend(arguments) => arguments.run(),
             Command::Compare(arguments) => arguments.run(),
             Command::Report(arguments) => arguments.run(),
+            Command::Runs(arguments) => arguments.run(),
+            Command::Trend(arguments) => arguments.run(),
             Command::View(arguments) => arguments.run(),
             Command::Review(arguments) => arguments.run(),
             Command::Verify(arguments) => arguments.run(),

@@ -9,6 +9,7 @@ use super::output::{note, print, print_json};
 use crate::report::calls::CallLine;
 use crate::report::redact::Disclosure;
 use crate::report::results::RunResults;
+use crate::report::run_summary::RunSummary;
 use crate::report::terminal::Screen;
 use crate::report::text::Length;
 use crate::report::{RunReport, csv, html, junit, markdown, text};
@@ -108,9 +109,10 @@ pub fn results_with_page(run: &Run) -> Result<RunResults, Error> {
     })
 }
 
-/// Writes the page into the run's folder, and gives the results that it shows.
+/// Writes the page and the summary into the run's folder, and gives the results that they show.
 pub fn save_page(run: &Run) -> Result<RunResults, Problem> {
     replace_file(&run.folder().join(PAGE_FILE), |out| html::write_run(run, Disclosure::Full, out))
+        .inspect(|results| RunSummary::keep(run, &results.report))
 }
 
 /// Puts all that `write` writes at `path`, or nothing.

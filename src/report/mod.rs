@@ -24,9 +24,12 @@ pub mod outline;
 mod preregistration;
 pub mod redact;
 pub mod results;
+pub mod run_list;
+pub mod run_summary;
 mod standings;
 pub mod terminal;
 pub mod text;
+pub mod trend;
 pub mod verification;
 pub mod viewer;
 

@@ -171,6 +171,22 @@ impl Screen {
         }
     }
 
+    /// Aligned rows that each stay on one line, however wide, so that they can be searched and their cells copied.
+    /// A row of one cell is a paragraph among them.
+    pub fn unbroken_table(&mut self, rows: &[Vec<Cell>]) {
+        let mut widths = Vec::new();
+        for row in rows.iter().filter(|row| row.len() > 1) {
+            widths.resize(widths.len().max(row.len()), 0);
+            widths.iter_mut().zip(row).for_each(|(width, cell)| *width = one_line(&cell.text).width().max(*width));
+        }
+        for row in rows {
+            match &row[..] {
+                [only] => self.paragraph(0, only.clone()),
+                _ => self.row(0, &Vec::from_iter(row.iter().zip(widths.iter().copied()))),
+            }
+        }
+    }
+
     fn row(&mut self, indent: usize, cells: &[(&Cell, usize)]) {
         let wrapped: Vec<Vec<String>> = cells.iter().map(|(cell, width)| wrap(&one_line(&cell.text), *width)).collect();
         for at in 0..wrapped.iter().map(Vec::len).max().unwrap_or(0) {

@@ -12,7 +12,6 @@ use crate::protocol::text::READER;
 use crate::provider::comparable_address;
 use crate::score::compare::Dimension;
 use crate::score::compare::dimensions::{DimensionValue, NO_PROGRAM};
-use crate::score::compare::evidence::ArmEvidence;
 use crate::support::digest::{Digest, to_json};
 use crate::support::error::Problem;
 use crate::support::names::name_of;
@@ -20,10 +19,15 @@ use crate::support::names::name_of;
 /// How a runtime's version ends the name of the variable that gave its address.
 const ADDRESS_MARK: &str = "_BASE_URL=";
 
-pub fn values(side: &Contender<'_>, evidence: &ArmEvidence) -> Result<Vec<(Dimension, DimensionValue)>, Problem> {
+/// On `cases`. `answered` are the models that answered, each with its agent.
+pub fn values(
+    side: &Contender<'_>,
+    cases: &[&String],
+    answered: &BTreeSet<(String, String)>,
+) -> Result<Vec<(Dimension, DimensionValue)>, Problem> {
     let (run, standard) = (side.run, side.run.grades().standard()?);
     let experiment = run.experiment();
-    let cases = || evidence.arm.cases.keys();
+    let cases = || cases.iter().copied();
     let packets = cases().filter_map(|name| {
         let identities = run.inputs.cases.get(name)?.packets.iter().map(|(name, packet)| (name, packet.identity()));
         Some((name.clone(), Digest::of_json(&identities.collect::<Vec<_>>())))
@@ -45,7 +49,7 @@ pub fn values(side: &Contender<'_>, evidence: &ArmEvidence) -> Result<Vec<(Dimen
         )
     };
     let models = |name: &str, agent: &FrozenAgent| {
-        let answered = evidence.arm.models.iter().filter(|(agent, _)| agent == name);
+        let answered = answered.iter().filter(|(agent, _)| agent == name);
         let answered: Vec<String> = answered.map(|(_, model)| model.clone()).collect();
         if answered.is_empty() { Vec::from_iter(agent.entry.model.clone()) } else { answered }
     };

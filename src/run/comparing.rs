@@ -74,7 +74,7 @@ impl<'a> Contender<'a> {
     fn with(&self, evidence: ArmEvidence) -> Result<ComparedArm, Problem> {
         Ok(ComparedArm {
             side: self.side(&evidence),
-            dimensions: arm_identity::values(self, &evidence)?,
+            dimensions: arm_identity::values(self, &Vec::from_iter(evidence.arm.cases.keys()), &evidence.arm.models)?,
             evidence,
             primary: self.run.experiment().primary().1,
         })

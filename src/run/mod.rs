@@ -3,6 +3,7 @@
 pub mod adjudication;
 pub mod admission;
 mod arm_identity;
+pub mod arm_setup;
 pub mod assessing;
 pub mod comparing;
 pub mod design;

@@ -19,6 +19,7 @@ mod freeze;
 mod gateway;
 mod grader;
 mod help;
+mod history;
 mod import;
 mod init;
 mod input;

@@ -5,6 +5,7 @@ pub mod evidence;
 mod evidence_lines;
 pub mod grid;
 pub mod overview;
+pub mod trend;
 
 use std::io::Write;
 

@@ -4,6 +4,8 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::Connection;
+
 use super::{APPLICATION_ID, LOCK_FILE, STORE_FILE, connect};
 
 pub struct Glance {
@@ -12,10 +14,9 @@ pub struct Glance {
     pub revision: String,
 }
 
-/// Every format has these tables, and rows are only ever added to them.
-const QUERY: &str = "SELECT json ->> 'started', json_array(rowid, (SELECT max(rowid) FROM calls),
-    (SELECT max(rowid) FROM grade_sets), (SELECT max(rowid) FROM rulings))
-    FROM manifest ORDER BY rowid DESC LIMIT 1";
+/// The tables that bear on the grades, whichever of them the store's format has. Rows are only ever added to them.
+const TABLES: &str =
+    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('blobs', 'flights') ORDER BY name";
 
 pub fn holds_a_run(folder: &Path) -> bool {
     folder.join(STORE_FILE).is_file()
@@ -26,8 +27,21 @@ pub fn at(folder: &Path) -> Option<Glance> {
     let sql = connect(&folder.join(STORE_FILE)).ok()?.into_inner().ok()?;
     // A run that is still storing its inputs is not waited for.
     sql.busy_timeout(Duration::from_millis(50)).ok()?;
+    sql.execute_batch("BEGIN").ok()?;
     sql.pragma_query_value(None, "application_id", |row| row.get(0)).ok().filter(|id: &u32| *id == APPLICATION_ID)?;
-    sql.query_row(QUERY, [], |row| Ok(Glance { started: row.get(0)?, revision: row.get(1)? })).ok()
+    read(&sql).ok()
+}
+
+fn read(sql: &Connection) -> rusqlite::Result<Glance> {
+    let started = sql.query_row("SELECT json ->> 'started' FROM manifest LIMIT 1", [], |row| row.get(0))?;
+    let mut revision = String::new();
+    for table in sql.prepare(TABLES)?.query_map([], |row| row.get::<_, String>(0))? {
+        let table = table?;
+        let query = format!("SELECT max(rowid) FROM \"{}\"", table.replace('"', "\"\""));
+        let last: Option<i64> = sql.query_row(&query, [], |row| row.get(0))?;
+        revision.extend(last.map(|last| format!("{table}:{last} ")));
+    }
+    Ok(Glance { started, revision })
 }
 
 /// When the store's file was last written.

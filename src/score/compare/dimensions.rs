@@ -9,7 +9,7 @@ use crate::support::names::name_of;
 pub const NO_PROGRAM: &str = "packet only";
 
 /// One arm's value in one dimension.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct DimensionValue {
     shown: String,
     /// The named parts that it is made of, so that a difference can be named.
@@ -56,6 +56,12 @@ impl DimensionValue {
 
     pub fn with_optional(self, optional: Option<String>) -> DimensionValue {
         DimensionValue { optional, ..self }
+    }
+
+    /// With its parts as one, so that it is small, and agrees with the same others.
+    pub fn in_brief(self) -> DimensionValue {
+        let whole = (!self.parts.is_empty()).then(|| (String::new(), Digest::of_json(&self.parts)));
+        DimensionValue { parts: whole.into_iter().collect(), ..self }
     }
 
     fn agrees_with(&self, other: &DimensionValue) -> bool {
