@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn a_change_opens_on_its_comparison_and_a_case_that_moved_on_both_reviews() {
     let project = finding(&[("pre", 1), ("post", 12)], "gates: [{metric: false_clean_rate, arm: pre, max: 0.05}]");
-    let near_miss = review(&[UNLISTED, "The refund handler never validates the shipping address of the customers."]);
+    let near_miss = review(&[UNLISTED, "Customers cannot change their shipping address once an order exists."]);
     for snapshot in ["a", "b"] {
         project.write(&format!("said/pre/refund-02/{snapshot}.json"), &near_miss.to_string());
     }

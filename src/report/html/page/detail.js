@@ -5,7 +5,7 @@ import { lineNotes, reviewOf, reviewView, verdictNote } from "./grades.js";
 import { attemptsOf, markBadge, workName } from "./marks.js";
 import { callView, leftOut, packetView, readingView, textBlock } from "./packet.js";
 import { panelView } from "./panel.js";
-import { address, amended, currentRoute, panelAddress, withoutPanel, workParam } from "./route.js";
+import { address, currentRoute, noteInAddress, panelAddress, withoutPanel, workParam } from "./route.js";
 import { evidenceOf } from "./source.js";
 import { loopView, sequenceView } from "./timeline.js";
 
@@ -53,7 +53,7 @@ function tabbed(parts) {
     button(
       "tab",
       () => {
-        history.replaceState(history.state, "", amended({ tab: name }));
+        noteInAddress({ tab: name });
         show(at);
       },
       title,
@@ -98,13 +98,12 @@ function evidenceView(unit, lines, line) {
   ]);
 }
 
-/** @type {{ dialog: HTMLDialogElement, address: string, wasOpenedHere: boolean } | null} */
+/** @type {{ dialog: HTMLDialogElement, address: string } | null} */
 let panel = null;
-/** Whether the page has been shown with no panel, so that Back leads there. */
-let hasShownView = false;
 
+/** Back is the same as closing, unless the reader came straight to the panel's address. */
 function closePanel() {
-  if (panel?.wasOpenedHere) history.back();
+  if (history.state?.isOverView) history.back();
   else location.replace(withoutPanel());
 }
 
@@ -137,14 +136,14 @@ function sheet(page, { unit, mark, line }) {
  * Opens, changes or closes the panel, to agree with the address.
  * @param {Page} page
  * @param {URLSearchParams} params
- * @param {boolean} hasNewData
+ * @param {{ hasNewData: boolean, isOverView: boolean }} news `isOverView` says that the view under it was on show.
  */
-export function syncPanel(page, params, hasNewData) {
+export function syncPanel(page, params, { hasNewData, isOverView }) {
   const row = page.grid.find((row) => row.case === params.get("case") && workParam(row.work) === params.get("work"));
   const attempt = row && attemptsOf(row, params.get("arm") ?? "")[Number(params.get("repeat")) - 1];
   if (!attempt) {
     const closed = panel;
-    [panel, hasShownView] = [null, true];
+    panel = null;
     if (!closed) return;
     closed.dialog.close();
     closed.dialog.remove();
@@ -159,6 +158,7 @@ export function syncPanel(page, params, hasNewData) {
   set(dialog, { "aria-label": `${unit.case}, ${workName(unit.work)}, ${unit.arm}, repeat ${unit.repeat}` });
   fill(dialog, sheet(page, attempt));
   if (!panel) {
+    if (isOverView) history.replaceState({ isOverView }, "");
     dialog.addEventListener("click", (event) => event.target === dialog && closePanel());
     // Escape has closed it, and the address must follow.
     dialog.addEventListener("close", () => panel?.dialog === dialog && closePanel());
@@ -166,5 +166,5 @@ export function syncPanel(page, params, hasNewData) {
     dialog.showModal();
   }
   dialog.querySelector("button")?.focus({ preventScroll: true });
-  panel = { dialog, address: panelAddress(unit), wasOpenedHere: !panel ? hasShownView : panel.wasOpenedHere };
+  panel = { dialog, address: panelAddress(unit) };
 }

@@ -2,7 +2,7 @@
 
 import { el, fill, link, paged, scroller, set, withCode } from "./dom.js";
 import { attemptsOf, markCell, markLegend, marksIn, workName } from "./marks.js";
-import { address, amended, currentRoute, workParam } from "./route.js";
+import { address, currentRoute, noteInAddress, workParam } from "./route.js";
 
 /** @import { GridRow, Page } from "./types.js" */
 
@@ -106,7 +106,7 @@ export function gridView(page, params) {
   );
   filters.addEventListener("input", () => {
     const query = { find: find.value, wrong: wrong.checked ? 1 : null, controls: controls.checked ? 1 : null };
-    history.replaceState(history.state, "", amended(query));
+    noteInAddress(query);
     fill(place, gridTable(page));
   });
   const omitted = `To stay small, this file leaves out the evidence of ${page.left_out} cells. \`blindrun view RUN\` shows all of it.`;

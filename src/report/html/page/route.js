@@ -39,6 +39,15 @@ export function go(view, query = {}, { replace = false } = {}) {
   else location.assign(address(view, query));
 }
 
+/**
+ * For a view that has redrawn itself: the address follows, and Back passes over the change.
+ * @param {Query} changes
+ */
+export function noteInAddress(changes) {
+  history.replaceState(history.state, "", amended(changes));
+  dispatchEvent(new Event("addressnoted"));
+}
+
 /** The present address with no panel open. */
 export function withoutPanel() {
   return amended(Object.fromEntries(PANEL_PARAMS.map((name) => [name, null])));

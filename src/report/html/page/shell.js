@@ -118,7 +118,7 @@ function draw() {
     returnTo(name === drawn.name ? place : (places.get(now) ?? { top: 0, focus: null, inner: [] }));
     if (!isFirst && hasMoved && document.activeElement === document.body) main.focus({ preventScroll: true });
   }
-  syncPanel(page, route.params, drawn.isStale);
+  syncPanel(page, route.params, { hasNewData: drawn.isStale, isOverView: !hasMoved });
   Object.assign(drawn, { name, address: now, isStale: false });
 }
 
@@ -143,5 +143,6 @@ export function showRun(run) {
 }
 
 addEventListener("hashchange", draw);
+addEventListener("addressnoted", () => (drawn.address = withoutPanel()));
 // After the click that took the focus has been handled, since its target may be redrawn.
 addEventListener("click", () => setTimeout(() => drawn.isStale && !isWriting() && draw()));
