@@ -181,7 +181,7 @@ impl ChangeRow {
             note: differences::remark(change).or(obstacle.map(|obstacle| obstacle.in_words().to_owned())),
             bounds: change.bounds,
             ci: change.ci,
-            audited: None,
+            audited: change.difference.filter(|_| change.is_audited),
             is_share: metric.is_share(),
             higher_is_better: metric.higher_is_better(),
         }

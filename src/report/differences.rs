@@ -127,6 +127,7 @@ pub fn interval(metric: Metric, change: &MetricChange) -> String {
 pub fn difference(metric: Metric, change: &MetricChange) -> String {
     match (change.difference, change.bounds) {
         (None, _) => "unknown".to_owned(),
+        (Some(audited), _) if change.is_audited => signed(metric, audited),
         (Some(_), (Some(low), Some(high))) if signed(metric, low) != signed(metric, high) => {
             format!("{} to {}", signed(metric, low), signed(metric, high))
         }

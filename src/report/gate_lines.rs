@@ -147,7 +147,12 @@ fn check_text(check: &Check, rule: &Gate) -> String {
         .as_ref()
         .map_or(String::new(), |other| format!(" {} {other}'s", if is_difference { "minus" } else { "divided by" }));
     let level = rule.level().filter(|_| check.low.or(check.high).is_some());
-    let level = level.map(|level| format!(", by one-sided {} limits", figures::percent(level))).unwrap_or_default();
+    let level = match level.map(figures::percent) {
+        Some(level) if check.is_audited => format!(", by the audit's one-sided {level} limits"),
+        Some(level) => format!(", by one-sided {level} limits"),
+        None if check.is_audited => ", by the audit".to_owned(),
+        None => String::new(),
+    };
     format!("{}{case}{mode}: {}{relation} {range}{level}", check.arm, name_of(&metric))
 }
 

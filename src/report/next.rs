@@ -5,12 +5,14 @@ use serde::Serialize;
 use super::design::step_in_words;
 use super::differences::amount;
 use super::figures::{self, count, listed};
-use super::results::RunResults;
+use super::results::{RunQuestion, RunResults};
 use super::{RunReport, RunVerdict};
 use crate::experiment::metric::Metric;
 use crate::protocol::call::FailureKind;
 use crate::score::advice::NextStep;
 use crate::score::compare::{Advice, Comparison, Dimension, DimensionStanding};
+use crate::score::escalation::EscalationVerdict;
+use crate::score::gates::GateVerdict;
 use crate::score::summary::ArmSummary;
 use crate::support::names::name_of;
 use crate::support::printable::shell_word;
@@ -29,12 +31,14 @@ impl Next {
     /// What is missing comes first, then what is unsettled. A redacted report is not sent to the evidence.
     pub fn of_run(results: &RunResults, folder: &str) -> Option<Next> {
         let report = &results.report;
+        let has_open_gate = report.gates.iter().any(|gate| gate.verdict == GateVerdict::Inconclusive)
+            || report.escalation.as_ref().is_some_and(|it| it.verdict == EscalationVerdict::Inconclusive);
         let for_gates = || {
             let step = report.design.advice?;
             let text = match step {
                 NextStep::Nothing => "No run of a reasonable size would settle the gates.".to_owned(),
-                _ if report.gates.is_empty() && report.escalation.is_none() => {
-                    format!("To narrow {}, {}.", name_of(&report.design.primary), step_in_words(step))
+                _ if !has_open_gate => {
+                    format!("To narrow {}, {}.", figures::metric_in_words(report.design.primary), step_in_words(step))
                 }
                 _ => format!("To settle the gates, {}.", step_in_words(step)),
             };
@@ -53,8 +57,7 @@ impl Next {
             };
             Some(Next::new(advice_in_words(comparison.primary, advice, step), step.command(folder)))
         };
-        // Two arms with no gate are there to be compared.
-        let is_comparison = report.arms.len() == 2 && report.gates.is_empty() && report.escalation.is_none();
+        let is_comparison = results.question == RunQuestion::Change && !has_open_gate;
         let first_step =
             || if is_comparison { for_comparison().or_else(for_gates) } else { for_gates().or_else(for_comparison) };
         let to_settle = || first_step().filter(|_| report.verdict != RunVerdict::Fail);

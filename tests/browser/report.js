@@ -44,7 +44,7 @@ async function readsAChange(tab, name) {
     await tab.sees(".heads .sides > :first-child", /pre.*missed a defect/);
     await tab.sees(".heads .sides > :last-child", /post.*right/);
     await tab.sees(".band", "customers are refunded too little");
-    await tab.sees(".sides > :first-child", /The nearest, by its words and file, is F2:.*shipping address/);
+    await tab.sees(".sides > :first-child", /The nearest, by its words and file, is F2:.*confirmation email/);
     await tab.sees(".sides > :last-child", /matched.*the customer is refunded too little/);
     if (!isReloaded) await keepsFocus(tab);
   }
@@ -128,6 +128,31 @@ await play({
     await tab.sees("tbody th", "refund-07 / c");
     await tab.lacks("tbody th", "refund-06");
     await tab.lacks("thead th", "control");
+  },
+
+  async priced(tab) {
+    await tab.open("run/report.html");
+    await tab.sees("h1", /large ranks first in recall \([\d.]+% by audit\)/);
+    await tab.sees(".standings tr", /small.*audited.*\$0\.0100/);
+    await tab.sees(".caveats li", "The judge (j) answered", "The assessor (s) answered", "corrected by an audit");
+    await tab.sees("section", /^Post hoc gates.*fail.*cost_per_attempt <= \$0\.02.*large: cost_per_attempt is \$0\.04/);
+    await tab.sees("section", /^Escalation: not justified.*false_clean_rate <= 10%/);
+    await tab.sees("figure:has(.ring)", /Recall against cost/);
+    const labels = await tab.page.$$eval("figure:first-child .point text", (texts) =>
+      texts.map((text) => text.getBoundingClientRect().toJSON()),
+    );
+    const collide = (/** @type {DOMRect} */ one, /** @type {DOMRect} */ other) =>
+      one !== other && one.left < other.right && other.left < one.right && Math.abs(one.top - other.top) < 10;
+    assert.equal(labels.filter((one) => !labels.some((other) => collide(one, other))).length, 3);
+    await tab.fitsAPhone();
+    await tab.pictures("priced", true);
+
+    await tab.open("run/report.html#case?name=refund&of=b&left=small&right=large");
+    await tab.sees(".evidence", /Does it state double-fee\? The matcher said unsure, and the judge yes/);
+    await tab.sees(".evidence", /It says so in German|Decided by a ruling/);
+    await tab.follow("snapshot c");
+    await tab.sees(".evidence", /assessor said real.*Line 2 sets no flag/);
+    await tab.pictures("priced-case");
   },
 
   async evidence(tab) {
