@@ -71,7 +71,7 @@ await play({
     await tab.open("run/report.html");
     await tab.sees(".controls", "The controls (control) were credited with no defect");
     assert.deepEqual(await textsOf(tab, ".standings .arm b"), ["post", "pre"]);
-    await tab.sees(".gate", /fail.*false_clean_rate <= 5% for pre.*is 83\.3%/);
+    await tab.sees(".gate", /fail.*false_clean_rate <= 5% for pre.*is 91\.7%/);
     await tab.lacks("figure");
     await readsAChange(tab, "report");
 

@@ -11,7 +11,9 @@ use crate::support::*;
 #[test]
 fn a_change_opens_on_its_comparison_and_a_case_that_moved_on_both_reviews() {
     let project = finding(&[("pre", 1), ("post", 12)], "gates: [{metric: false_clean_rate, arm: pre, max: 0.05}]");
-    let near_miss = review(&[UNLISTED, "The return form gives customers no confirmation email."]);
+    let remarks = [("F1", UNLISTED), ("F2", "The return form gives customers no confirmation email.")];
+    let remarks = remarks.map(|(id, text)| json!({"id": id, "text": text, "blocking": false}));
+    let near_miss = json!({"verdict": "clean", "findings": remarks});
     for snapshot in ["a", "b"] {
         project.write(&format!("said/pre/refund-02/{snapshot}.json"), &near_miss.to_string());
     }
