@@ -11,8 +11,7 @@ use crate::score::compare::ranking::RankedArm;
 use crate::score::compare::{Comparison, Direction, MetricChange, Obstacle};
 use crate::support::names::name_of;
 
-/// A sentence names this many metrics or arms, and counts the rest.
-const MOST_METRICS: usize = 2;
+/// A sentence names this many arms, and counts the rest.
 const MOST_ARMS: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,14 +110,18 @@ fn verdict_of(comparisons: &[Comparison]) -> Cell {
     }
 }
 
-/// Each with its two values, the primary metric first.
+/// The first of them with its two values, and then the others in brief. The primary metric comes first.
 fn metrics_that_are(verdict: Direction, comparison: &Comparison) -> Option<String> {
-    let changes = differences::in_order(comparison).into_iter().filter(|(_, _, change)| change.verdict == verdict);
-    let named = changes.map(|(mode, metric, change)| {
-        let [first, second] = [&change.first, &change.second].map(|it| figures::shown(metric, it));
-        format!("{} ({first} → {second})", differences::label_in_words(mode, metric))
-    });
-    Some(listed(named, MOST_METRICS)).filter(|list| !list.is_empty())
+    let mut changes = differences::in_order(comparison);
+    changes.retain(|(_, _, change)| change.verdict == verdict);
+    let ((mode, metric, change), others) = changes.split_first()?;
+    let [first, second] = [&change.first, &change.second].map(|measure| figures::shown(*metric, measure));
+    let others = match others {
+        [] => String::new(),
+        [(mode, metric, _)] => format!(" and {}", differences::label_in_words(*mode, *metric)),
+        _ => format!(" and {}", count(others.len(), "other metric")),
+    };
+    Some(format!("{} ({first} → {second}){others}", differences::label_in_words(*mode, *metric)))
 }
 
 /// What the primary metric did, and why that settles nothing.

@@ -25,10 +25,13 @@ export function roundUp(value) {
 
 /**
  * The end of an axis that holds each of these times or costs.
+ * @param {string} metric
  * @param {(Measure | null)[]} measures
  */
-export function axisEnd(measures) {
-  return roundUp(Math.max(0, ...measures.map((it) => (it ? (it.high ?? it.low * 1.25) : 0))));
+export function axisEnd(metric, measures) {
+  // A long bar should not stand for a time that nobody would notice.
+  const least = metric.includes("latency") ? 0.1 : 0;
+  return roundUp(Math.max(least, ...measures.map((it) => (it ? (it.high ?? it.low * 1.25) : 0))));
 }
 
 /**

@@ -61,7 +61,10 @@ export function tradeOff(title, points, axis) {
     recall && along && along.high !== null ? [{ arm, recall, along }] : [],
   );
   if (known.length < FEWEST_DOTS || known.every(({ along }) => along.high === 0)) return null;
-  const most = axisEnd(known.map(({ along }) => along));
+  const most = axisEnd(
+    axis,
+    known.map(({ along }) => along),
+  );
   const x = (/** @type {number} */ value) => FRAME.left + (value / most) * (FRAME.right - FRAME.left);
   const y = (/** @type {number} */ share) => FRAME.bottom - share * (FRAME.bottom - FRAME.top);
   const axes = [0, 0.25, 0.5, 0.75, 1].flatMap((share) => [

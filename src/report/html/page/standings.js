@@ -37,9 +37,14 @@ function barLegend(figures) {
 export function standingsTable(run) {
   const { columns, rows, unmeasured } = run.standings;
   const isRanked = rows.some((row) => row.place !== null);
-  const ends = columns.map((_, at) => {
+  const ends = columns.map(({ metric }, at) => {
     const figures = rows.map((row) => row.figures[at]);
-    return figures.some((figure) => figure.share) ? 1 : axisEnd(figures.map((figure) => figure.measure));
+    return figures.some((figure) => figure.share)
+      ? 1
+      : axisEnd(
+          metric,
+          figures.map((figure) => figure.measure),
+        );
   });
   const titles = columns.map(({ metric, name, meaning, higher_is_better: isHigher }, at) => {
     const title = [el("span", "name", name), " ", el("span", "note", isHigher ? "↑" : "↓")];
