@@ -70,7 +70,7 @@ export function answerCard({ verdict, sentence, arms, next, caveats }, context, 
         el("h2", "", "Next"),
         el("div", "", el("p", "", withCode(next.text)), next.commands.map(commandLine)),
       ),
-    limits.length > 0 && el("div", "limits", el("h2", "", "Limits"), el("ul", "caveats", limits)),
+    limits.length > 0 && el("div", "limits", el("h2", "", "Notes"), el("ul", "caveats", limits)),
   );
 }
 
@@ -81,7 +81,7 @@ export function answerCard({ verdict, sentence, arms, next, caveats }, context, 
 export function figureText({ value, tone, basis, estimate }, isBrief = false) {
   const guess = estimate && (isBrief ? `~${estimate.value}` : `~${estimate.value} unchecked`);
   const [main, under] = estimate?.interval
-    ? [estimate.value, isBrief ? "audited" : `audited: ${estimate.interval}`]
+    ? [estimate.value, isBrief ? "audited" : ["audited ", el("span", "whole", estimate.interval)]]
     : [value, guess ?? (!isBrief && basis)];
   return el("div", "figure", el("span", `value ${tone}`, main), under && [" ", el("span", "basis", under)]);
 }

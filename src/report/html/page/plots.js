@@ -20,7 +20,7 @@ export function shape(tag, attributes, ...children) {
 export function roundUp(value) {
   if (!(value > 0)) return 1;
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 4, 6, 8].find((step) => step * power >= value) ?? 10);
+  return power * ([1, 2, 4, 6, 8].find((step) => step * power >= value * (1 - 1e-9)) ?? 10);
 }
 
 /**
