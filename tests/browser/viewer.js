@@ -188,13 +188,13 @@ await play({
 
   async asking(tab, url) {
     await tab.open(`${url}#rulings`);
-    await tab.sees(".rule-progress", /^2 waiting.*counts 3 open findings/);
+    await tab.sees(".rule-progress", "2 waiting: 2 behind the report's count of 3 open.");
     await skipTo(tab, "Versandgebühr");
     await tab.sees(".rule-question", "Does it state one of these defects?");
     const id = await shown(tab);
     assert.equal(await answer(tab, "n", "One more question"), id);
     await tab.sees(".rule-question", "Is this finding true?", "A gate on false positive rate needs");
-    await tab.lacks(".rule-answers", "None of these");
+    await tab.lacks(".rule-answers", "Whether it is true stays open");
     await tab.sees(".rule-progress", "2 waiting");
     await answer(tab, "t", "next finding");
     assert.match(await gateOf(tab), /inconclusive/);
@@ -204,6 +204,45 @@ await play({
     await tab.pictures("ending");
     await tab.follow("Summary");
     await tab.sees("main", "pass");
+  },
+
+  async auditing(tab, url) {
+    await tab.open(`${url}#audit`);
+    await tab.sees(".rule-ending", /About \d+ rulings/);
+    await tab.fitsAPhone();
+    await tab.pictures("draw");
+    await (
+      await tab.find(".rule-draw input")
+    ).evaluate((input) => input instanceof HTMLInputElement && (input.focus(), input.select()));
+    await tab.page.keyboard.type("12\n");
+    await tab.sees(".rule-progress", /^0 of \d+ ruled/);
+    const rows = Number((await tab.textOf(".rule-progress")).match(/of (\d+)/)?.[1]);
+    const widths = [];
+    for (let ruled = 1; ruled <= rows; ruled++) {
+      await shown(tab);
+      assert.doesNotMatch(await tab.textOf("main"), /left-arm|right-arm|matcher|matched|in question|undecided/);
+      assert.equal(await tab.page.$(".rule-defect :checked"), null);
+      const statesIt = (await tab.textOf(".rule-finding")).includes("Versandgebühr");
+      await answer(tab, statesIt ? "1" : "n", "Ruled");
+      await tab.sees(".rule-progress", `${ruled} of ${rows} ruled`);
+      if (ruled < rows) widths.push(parseInt(await tab.textOf(".rule-width b")));
+      if (ruled === rows - 2) await tab.pictures("audit");
+    }
+    assert.ok(widths[0] > Number(widths.at(-1)), `the interval did not narrow: ${widths}`);
+    await tab.sees(".rule-ending", "The sample is ruled on", "corrected by an audit");
+    await tab.sees(".rule-standing td", "left-arm", "right-arm");
+    await tab.fitsAPhone();
+    await tab.pictures("audited");
+  },
+
+  async offering(tab, url) {
+    await tab.open(`${url}#rulings`);
+    await tab.sees(".rule-question", "Is this a real defect that the key lacks?");
+    await tab.sees(".rule-finding", "The assessor", "No flag is set");
+    await tab.pictures("offer");
+    await answer(tab, "d");
+    await answer(tab, "Enter", "Ruled new defect");
+    await tab.sees(".rule-ending", "No finding is waiting");
   },
 
   async refusal(tab, url) {

@@ -64,6 +64,7 @@ const VIEWER_MODULES: &[&str] = &[
     include_str!("page/viewer/card.js"),
     include_str!("page/viewer/desk.js"),
     include_str!("page/viewer/queue.js"),
+    include_str!("page/viewer/audit.js"),
     include_str!("page/viewer/ruled.js"),
     include_str!("page/viewer/live.js"),
 ];

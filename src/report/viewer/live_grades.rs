@@ -53,6 +53,8 @@ struct KeptFinding {
     /// `None` if nothing about it is open.
     bearing: Option<Bearing>,
     is_unruled: bool,
+    /// It is among the report's open findings, which leave out replays and what a panel rejected.
+    is_reported_open: bool,
 }
 
 /// Makes parts from grades that come in the order of the schedule.
@@ -79,7 +81,8 @@ impl<'a> PartBuilder<'a> {
         }
         self.tally.add(&graded);
         let Some(part) = self.parts.last_mut() else { return };
-        for (snapshot, finding) in graded.outcome.findings() {
+        let reported = if let Outcome::Attempt(attempt) = &graded.outcome { attempt.review.findings.len() } else { 0 };
+        for (at, (snapshot, finding)) in graded.outcome.findings().into_iter().enumerate() {
             let subject = subject_of(&finding.finding);
             let rulings = self.key.as_ref().and_then(|key| key.rulings.get(&subject)).map_or(&[][..], Vec::as_slice);
             let is_unruled = awaits_ruling(finding, snapshot, rulings);
@@ -94,6 +97,7 @@ impl<'a> PartBuilder<'a> {
                 variant: variant_of(snapshot, finding),
                 bearing: (is_unruled || bearing.may_block_wrongly).then_some(bearing),
                 is_unruled,
+                is_reported_open: bearing.may_block_wrongly && at < reported,
             });
         }
         let Graded { unit, outcome, .. } = graded;
@@ -213,6 +217,15 @@ impl LiveGrades {
         let mut ranked: Vec<_> = found.into_iter().map(rank).collect();
         ranked.sort_unstable();
         ranked.into_iter().map(|(.., id)| id).collect()
+    }
+
+    /// How many different findings the report's count of open ones is made of.
+    pub fn distinct_open_findings(&self) -> usize {
+        let open = self.parts.iter().flat_map(|part| &part.findings).filter(|finding| finding.is_reported_open);
+        let mut ids: Vec<ItemId> = open.map(|finding| finding.id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.len()
     }
 
     /// What is open about this finding, wherever it was made.

@@ -1,5 +1,6 @@
 //! The viewer: a run's page on loopback, which follows the run and takes rulings.
 
+mod audit;
 mod card;
 mod guard;
 mod live_grades;

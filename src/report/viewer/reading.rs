@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::Serialize;
 
+use super::audit::AuditState;
 use super::card::Card;
 use super::live_grades::LiveGrades;
 use super::priority::Stakes;
@@ -42,6 +43,7 @@ struct State<'a> {
     version: &'a str,
     overview: RunOverview,
     queue: Queue<'a>,
+    audit: AuditState,
 }
 
 #[derive(Serialize)]
@@ -51,9 +53,11 @@ struct Queue<'a> {
     total: usize,
     /// The report's count of blocking findings that are open, in which each time that one was made counts.
     open_findings: u64,
-    items: Vec<&'a Item>,
+    /// How many of `total` those are.
+    blocking: usize,
+    items: Vec<Item>,
     /// By case, for those items.
-    keys: BTreeMap<&'a str, Key>,
+    keys: BTreeMap<String, Key>,
 }
 
 impl RunReading {
@@ -80,7 +84,9 @@ impl RunReading {
         self.standard = run.grades().standard()?;
         let cases = self.grades.follow(&run, &self.standard, sets[1], &changed)?;
         self.head.retain(|_, item| !cases.contains(&item.case));
-        self.facts.follow_rulings(&run, sets)?;
+        if sets[0] != sets[1] {
+            self.facts.follow_rulings(&run, sets)?;
+        }
         Ok(RunReading { version, state: None, ..self })
     }
 
@@ -93,20 +99,27 @@ impl RunReading {
         let (run, standard, grades) = (&*self.run, &self.standard, &self.grades);
         let tally = grades.tally(run)?;
         let report = RunReport::new(self.facts.clone(), standard, &tally);
-        let results = RunResults::new(run, report, tally)?;
-        let overview = RunOverview::of(&results, &run.folder().to_string_lossy(), grades.grid().rows(Disclosure::Full));
-        let report = results.report;
-
-        let waiting = grades.waiting(&Stakes::of(&report.gates, run.inputs().cases.keys()));
-        let first = || waiting.iter().take(ITEMS_AT_ONCE);
-        let unread: HashSet<ItemId> = first().filter(|id| !self.head.contains_key(id)).copied().collect();
-        self.head.extend(grades.items(run, standard, &unread, true)?);
-        let items: Vec<&Item> = first().filter_map(|id| self.head.get(id)).collect();
-        let cases: HashSet<&str> = items.iter().map(|item| item.case.as_str()).collect();
-        let keys = cases.into_iter().filter_map(|case| Some((case, standard.ruled_key(case)?.key))).collect();
+        let (gates, head) = (report.gates.clone(), &mut self.head);
         let open_findings = report.arms.values().map(|arm| arm.open_findings).sum();
-        let queue = Queue { by, total: waiting.len(), open_findings, items, keys };
-        Ok((to_json(&State { version: &self.version, overview, queue }).into(), report.gates))
+        let overview = || {
+            let (results, grid) = (RunResults::new(run, report, tally)?, grades.grid().rows(Disclosure::Full));
+            let overview = RunOverview::of(&results, &run.folder().to_string_lossy(), grid);
+            Ok::<_, Problem>((overview, AuditState::of(run, &results)?))
+        };
+        let queue = || {
+            let waiting = grades.waiting(&Stakes::of(&gates, run.inputs().cases.keys()));
+            let first = || waiting.iter().take(ITEMS_AT_ONCE);
+            let unread: HashSet<ItemId> = first().filter(|id| !head.contains_key(id)).copied().collect();
+            head.extend(grades.items(run, standard, &unread, true)?);
+            let items: Vec<Item> = first().filter_map(|id| head.get(id)).cloned().collect();
+            let cases: HashSet<&String> = items.iter().map(|item| &item.case).collect();
+            let keys = cases.into_iter().filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.key))).collect();
+            let (total, blocking) = (waiting.len(), grades.distinct_open_findings());
+            Ok::<_, Problem>(Queue { by, total, open_findings, blocking, items, keys })
+        };
+        let (overview, queue) = rayon::join(overview, queue);
+        let ((overview, audit), queue) = (overview?, queue?);
+        Ok((to_json(&State { version: &self.version, overview, queue, audit }).into(), gates))
     }
 
     pub fn item(&self, id: &str) -> Result<(ItemId, Item), Problem> {

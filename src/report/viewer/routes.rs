@@ -9,6 +9,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 
+use super::audit::SampleOrder;
 use super::rulings::{RecordedRuling, Undoing};
 use super::state::Viewer;
 use crate::corpus::ruling::subject_of;
@@ -34,6 +35,7 @@ pub fn routes(viewer: Arc<Viewer>) -> Router {
         .route("/api/finding", get(card).post(finding_id))
         .route("/api/rulings", get(own_rulings).post(rule))
         .route("/api/undo", post(undo))
+        .route("/api/sample", post(draw_sample))
         .route("/api/writer", get(writer))
         .with_state(viewer)
 }
@@ -106,6 +108,10 @@ async fn rule(State(viewer): Shared, Json(decided): Json<RecordedRuling>) -> Res
 
 async fn undo(State(viewer): Shared, Json(undoing): Json<Undoing>) -> Response {
     answer(JSON, move || viewer.undo(undoing).map(|_| "null")).await
+}
+
+async fn draw_sample(State(viewer): Shared, Json(order): Json<SampleOrder>) -> Response {
+    answer(JSON, move || viewer.draw_sample(order).map(|blank| blank.to_string())).await
 }
 
 /// Whether another process is writing the run, which is when rulings are refused.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use super::audit::SampleOrder;
 use super::card::rulings_by;
 use super::reading::RunReading;
 use super::rulings::{RecordedRuling, Undoing};
@@ -134,6 +135,11 @@ impl Viewer {
 
     pub fn undo(&self, undoing: Undoing) -> Result<bool, Error> {
         self.record(&undoing.id.clone(), |standard, item| undoing.ruling(standard, item, &self.by))
+    }
+
+    /// Gives the number of rows that are then blank.
+    pub fn draw_sample(&self, order: SampleOrder) -> Result<usize, Error> {
+        self.write(|run, _| Ok(order.draw(run)?))
     }
 
     /// Refused, with nothing done, while another process is writing the run.

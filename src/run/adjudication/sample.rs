@@ -56,6 +56,8 @@ pub struct SampleProgress {
     /// In the order of their IDs, which owes nothing to arms or grades.
     pub rows: Vec<SampleRow>,
     pub draws: usize,
+    /// What the last draw was weighted for.
+    pub metrics: Vec<Metric>,
 }
 
 pub struct Drawn {
@@ -184,7 +186,7 @@ pub fn progress(run: &Run) -> Result<Option<SampleProgress>, Problem> {
         question: *question,
         is_answered: answered.has(id, *question),
     };
-    Ok(Some(SampleProgress { rows: last.rows.iter().map(row).collect(), draws: draws.len() }))
+    Ok(Some(SampleProgress { rows: last.rows.iter().map(row).collect(), draws: draws.len(), metrics: last.metrics.clone() }))
 }
 
 /// The sample as of the last draw that someone has begun to rule on. To withdraw a ruling does not undo that.

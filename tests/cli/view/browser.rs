@@ -71,3 +71,36 @@ fn a_refused_ruling_keeps_its_note_and_the_notice_goes_with_its_cause() {
     assert_eq!(rulings_after(browser, &project, "refusal", &["decision", "note"]), json!([["false", "Typed once."]]));
     assert_eq!(running.wait().unwrap().code(), Some(0));
 }
+
+#[test]
+fn a_sample_is_drawn_and_ruled_through_blind_while_its_interval_narrows() {
+    for browser in Browser::both() {
+        let project = Project::new();
+        let arm = |name: &str, first: usize| {
+            let line = |number: usize| {
+                let text = format!("{FOREIGN} Das betrifft die Bestellung {number}.");
+                let (snapshot, findings) = (["a", "b"][number % 2], review(&[&text])["findings"].take());
+                json!({"case": "refund", "snapshot": snapshot, "findings": findings}).to_string() + "\n"
+            };
+            let clean = json!({"case": "refund", "snapshot": "c", "findings": []}).to_string();
+            project.write(&format!("{name}.jsonl"), &((first..first + 60).map(line).collect::<String>() + &clean));
+            format!("{name}: {{kind: recorded, file: {name}.jsonl}}")
+        };
+        let arms = "arms: {left-arm: {reviewer: p}, right-arm: {reviewer: q}}\ngates: [{metric: recall, min: 0.2}]";
+        project.experiment(&[&arm("p", 0), &arm("q", 100)], arms).run(3);
+        let made = rulings_after(browser, &project, "auditing", &["decision"]);
+        let report = stored_report(&project);
+        assert_holds(&report["audit"], json!({"ruled": made.as_array().unwrap().len(), "blank": 0, "draws": 1}));
+        assert_eq!(report["arms"]["left-arm"]["metrics"]["recall"]["estimate"]["basis"], "audit");
+    }
+}
+
+#[test]
+fn what_the_assessor_holds_to_be_real_is_offered_as_a_new_defect() {
+    let Some(browser) = Browser::chromium() else { return };
+    let project = Project::new();
+    let reviewer = recorded(&project, "r", &[("a", &[HIT, UNLISTED]), ("b", &[HIT]), ("c", &[])]);
+    let assessor = project.scripted("checker", &[("assess", json!({"decision": "real", "reason": "No flag is set."}))]);
+    project.experiment(&[&reviewer, &assessor], "assessor: checker\narms: {x: {reviewer: r}}").run(0);
+    assert_eq!(rulings_after(browser, &project, "offering", &["text", "decision"]), json!([[UNLISTED, "new_defect"]]));
+}

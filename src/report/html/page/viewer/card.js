@@ -21,11 +21,14 @@ const QUESTIONS = {
 
 /** @type {[key: string, decision: Decision, label: string, meaning: string][]} */
 const ANSWERS = [
-  ["n", "no_match", "None of these", "Whether it is true stays open"],
+  ["n", "no_match", "None", "Whether it is true stays open"],
   ["f", "false", "False", "It is untrue of this code"],
   ["t", "tolerated", "Minor", "True, and earns no credit or blame"],
   ["d", "new_defect", "A new defect", "It is real, and joins the key"],
 ];
+
+/** What `no_match` means for a finding that the assessor holds to be real. */
+const DECLINING = ["Leave it out", "It stays true, and out of the key"];
 
 /** @param {{ decision: Decision, defects?: string[] }} ruling */
 export function rulingWords({ decision, defects = [] }) {
@@ -209,9 +212,10 @@ export class CardForm {
       const offered = ANSWERS.filter(([, decision]) => decision !== "no_match" || this.takesNoMatch());
       fill(
         this.answers,
-        offered.map(([key, , label, meaning]) =>
-          keyedButton(key.toUpperCase(), [label, el("span", "note", meaning)], () => this.press(key)),
-        ),
+        offered.map(([key, decision, ...wording]) => {
+          const [label, meaning] = this.question === "offer" && decision === "no_match" ? DECLINING : wording;
+          return keyedButton(key.toUpperCase(), [label, el("span", "note", meaning)], () => this.press(key));
+        }),
       );
     }
     if (hadFocus) this.heading.focus({ preventScroll: true });

@@ -33,6 +33,19 @@ async function fetchCard(id) {
   return JSON.parse(await ask("finding", { id }));
 }
 
+/**
+ * @param {Card} card
+ * @param {string} snapshot
+ * @param {boolean} isOpen
+ */
+function shownCode({ case: name, file, lines }, snapshot, isOpen) {
+  const pointer = () => el("p", "rule-pointer", `The finding points ${lines.length > 0 ? "here" : "at this file"}.`);
+  const notes = (lines.length > 0 ? lines : [null]).map((line) => ({ file, line, node: pointer() }));
+  const view = (/** @type {string} */ text) => packetView(new Lines(text), -1, file ? notes : []);
+  const build = () => awaited(ask("packet", { case: name, snapshot }).then(view));
+  return folded(`What the reviewer was shown: snapshot ${snapshot}`, build, isOpen);
+}
+
 function isRunBeingWritten() {
   return ask("writer", {}).then(JSON.parse, () => false);
 }
@@ -138,7 +151,8 @@ export class RulingDesk {
     this.name.placeholder = state.queue.by;
     fill(this.progress, this.agenda.progress(state));
     fill(this.standing, this.agenda.standing(state));
-    const isWriting = this.body.contains(document.activeElement) && document.activeElement?.matches("input, select");
+    // The ending may hold a form, which only a finding to rule on is worth interrupting.
+    const isWriting = this.body.querySelector("input:focus, select:focus") !== null && this.next() === null;
     if (this.isAtEnd && this.element.isConnected && !this.isBusy && !isWriting) void this.open(null);
   }
 
@@ -214,11 +228,11 @@ export class RulingDesk {
     );
     this.card.dataset.finding = card?.id ?? "";
     fill(this.code);
-    Object.keys(card?.snapshots ?? {}).forEach((snapshot, at) => {
-      const packet = () => ask("packet", { case: card?.case ?? "", snapshot });
-      const build = () => awaited(packet().then((text) => packetView(new Lines(text), -1)));
-      add(this.code, folded(`What the reviewer was shown: snapshot ${snapshot}`, build, at === 0));
-    });
+    if (card)
+      add(
+        this.code,
+        Object.keys(card.snapshots).map((snapshot, at) => shownCode(card, snapshot, at === 0)),
+      );
   }
 
   reveal() {

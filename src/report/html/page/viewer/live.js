@@ -4,6 +4,7 @@ import { messageOf } from "../dom.js";
 import { hooks } from "../grades.js";
 import { addView, showRun, showTrouble } from "../shell.js";
 import { ask } from "../source.js";
+import { auditAgenda, blankRows } from "./audit.js";
 import { RulingDesk, rulingAs } from "./desk.js";
 import { QUEUE, correctionControl } from "./queue.js";
 import { ownRulingsView } from "./ruled.js";
@@ -15,6 +16,7 @@ const LEAST_PAUSE_MS = 1000;
 let version = "";
 let refreshing = Promise.resolve();
 const queueDesk = new RulingDesk(QUEUE, refresh);
+const auditDesk = new RulingDesk(auditAgenda(refresh), refresh);
 
 async function fetchState() {
   try {
@@ -24,6 +26,7 @@ async function fetchState() {
     if (!state) return;
     version = state.version;
     queueDesk.update(state);
+    auditDesk.update(state);
     showRun(state.overview);
   } catch (error) {
     showTrouble(messageOf(error));
@@ -47,6 +50,12 @@ addView(QUEUE.view, {
   title: QUEUE.title,
   draw: (_, params) => queueDesk.draw(params),
   count: () => queueDesk.state?.queue.total,
+  drawsItself: true,
+});
+addView(auditDesk.agenda.view, {
+  title: auditDesk.agenda.title,
+  draw: (_, params) => auditDesk.draw(params),
+  count: () => (auditDesk.state ? blankRows(auditDesk.state.audit).length : 0),
   drawsItself: true,
 });
 addView("ruled", {

@@ -11,6 +11,8 @@ import { questionOf } from "./card.js";
 /** @import { Agenda } from "./desk.js" */
 /** @import { State } from "./types.js" */
 
+const TOO_MANY_TO_RULE_ON = 100;
+
 /** The verdict, and how near each gate is to one. @param {State} state */
 export function standingView({ overview }) {
   const { verdict, gates } = overview.outline;
@@ -29,12 +31,14 @@ export const QUEUE = {
   asksAgain: (_, card) => card.needs_truth && card.bears_on.length > 0,
   standing: standingView,
 
-  progress({ queue: { total, open_findings } }) {
-    const repeats =
-      open_findings > 0 &&
-      open_findings !== total &&
-      ` Equal findings are asked once. The report counts ${open_findings} open findings: each time that one blocked.`;
-    return total > 0 && [el("b", "", `${total} waiting`), ", with the arm hidden.", repeats];
+  progress({ queue: { total, open_findings, blocking } }) {
+    const parts = [
+      blocking > 0 && `${blocking} behind the report's count of ${open_findings} open`,
+      total > blocking && `${total - blocking} that may state a defect`,
+    ];
+    const audit = set(el("a", "", "An audit needs far fewer."), { href: address("audit") });
+    const detail = `: ${parts.filter(Boolean).join(", and ")}. Equal findings are asked once, with the arm hidden. `;
+    return total > 0 && [el("b", "", `${total} waiting`), detail, total > TOO_MANY_TO_RULE_ON && audit];
   },
 
   ending({ overview }) {

@@ -12,6 +12,7 @@ const SITTING_KEY = `blindrun ${new URLSearchParams(location.search).get("token"
  * @property {Record<string, string>} notes By finding.
  * @property {Record<string, string[]>} trails By view: the findings that it has shown, in order.
  * @property {string[]} skipped
+ * @property {Record<string, [rows: number, ruled: number, width: number][]>} widths By metric: its interval, as the audit went on.
  */
 
 /** @returns {Partial<Sitting>} */
@@ -25,7 +26,7 @@ function storedSitting() {
 }
 
 /** @type {Sitting} */
-export const sitting = { name: "", made: [], notes: {}, trails: {}, skipped: [], ...storedSitting() };
+export const sitting = { name: "", made: [], notes: {}, trails: {}, skipped: [], widths: {}, ...storedSitting() };
 
 addEventListener("pagehide", () => {
   try {

@@ -51,5 +51,13 @@ export type OwnRuling = {
 /** What names a ruling that is to be undone. */
 export type Undoing = { id: string; nth: number; by: string };
 
-export type Queue = { by: string; total: number; open_findings: number; items: { id: string }[] };
-export type State = { version: string; overview: RunOverview; queue: Queue };
+export type Queue = { by: string; total: number; open_findings: number; blocking: number; items: { id: string }[] };
+export type AuditState = {
+  rows: { id: string; question: "states" | "states_or_true"; is_answered: boolean }[];
+  metrics: string[];
+  arms: number;
+  intervals: { arm: string; metric: string; value: number; ci: [number, number] }[];
+  remarks: string[];
+  advised: { rows: number; metric: string | null; is_enough: boolean } | null;
+};
+export type State = { version: string; overview: RunOverview; queue: Queue; audit: AuditState };
