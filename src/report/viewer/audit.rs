@@ -70,10 +70,13 @@ impl AuditState {
         // Gates decide the verdict, so they come first. With none, the comparison is the question.
         let of_comparison = results.leading().iter().filter_map(|it| Some(it.advice.as_ref()?.step));
         let of_gates = report.design.advice.filter(|_| !report.gates.is_empty());
-        let advised = of_gates.into_iter().chain(of_comparison).chain(report.design.advice).find_map(|step| match step {
-            NextStep::Audit { sample: Some(rows), metric, is_enough, .. } => Some(AdvisedSample { rows, metric, is_enough }),
-            _ => None,
-        });
+        let advised =
+            of_gates.into_iter().chain(of_comparison).chain(report.design.advice).find_map(|step| match step {
+                NextStep::Audit { sample: Some(rows), metric, is_enough, .. } => {
+                    Some(AdvisedSample { rows, metric, is_enough })
+                }
+                _ => None,
+            });
         let remarks = report.design.audit.iter().flat_map(audit::sentences).collect();
         Ok(AuditState { rows, metrics, arms: report.arms.len(), intervals: intervals.collect(), remarks, advised })
     }

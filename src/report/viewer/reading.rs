@@ -113,7 +113,8 @@ impl RunReading {
             head.extend(grades.items(run, standard, &unread, true)?);
             let items: Vec<Item> = first().filter_map(|id| head.get(id)).cloned().collect();
             let cases: HashSet<&String> = items.iter().map(|item| &item.case).collect();
-            let keys = cases.into_iter().filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.key))).collect();
+            let keys =
+                cases.into_iter().filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.key))).collect();
             let (total, blocking) = (waiting.len(), grades.distinct_open_findings());
             Ok::<_, Problem>(Queue { by, total, open_findings, blocking, items, keys })
         };

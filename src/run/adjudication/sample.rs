@@ -186,7 +186,11 @@ pub fn progress(run: &Run) -> Result<Option<SampleProgress>, Problem> {
         question: *question,
         is_answered: answered.has(id, *question),
     };
-    Ok(Some(SampleProgress { rows: last.rows.iter().map(row).collect(), draws: draws.len(), metrics: last.metrics.clone() }))
+    Ok(Some(SampleProgress {
+        rows: last.rows.iter().map(row).collect(),
+        draws: draws.len(),
+        metrics: last.metrics.clone(),
+    }))
 }
 
 /// The sample as of the last draw that someone has begun to rule on. To withdraw a ruling does not undo that.
