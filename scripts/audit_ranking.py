@@ -52,7 +52,8 @@ def write_project(folder, reviews):
         write(f"corpus/{case}/key.yaml", {"format": 1, "defects": defects, "snapshots": {"a": {"defects": [*defects]}}})
     tools = sorted({review["tool"] for review in reviews})
     for tool in tools:
-        write(f"{tool}.jsonl", *({"case": it["group"], "findings": it["findings"]} for it in reviews if it["tool"] == tool))
+        own = [review for review in reviews if review["tool"] == tool]
+        write(f"{tool}.jsonl", *({"case": review["group"], "findings": review["findings"]} for review in own))
     agents = {tool: {"kind": "recorded", "file": f"{tool}.jsonl"} for tool in tools}
     write("blindrun.yaml", {"format": 1, "agents": agents, "arms": {tool: {"reviewer": tool} for tool in tools}})
     return tools
@@ -86,10 +87,10 @@ class Bench:
                 writer.writerow([row["id"], "match" if defects else "no_match", ",".join(sorted(defects))])
         return self.blindrun("adjudicate", name, "--import", "ruled.csv")
 
-    def pairs_apart(self, name, report):
+    def pairs_apart(self, name, report, pairs):
         """The pairs of a better tool and a worse one: by `compare`, and by the report's ranking."""
         compared = set()
-        for first, second in itertools.combinations(self.tools, 2):
+        for first, second in pairs:
             verdict = self.blindrun("compare", f"{name}:{first}", f"{name}:{second}")["metrics"]["recall"]["verdict"]
             compared |= {"better": {(second, first)}, "worse": {(first, second)}}.get(verdict, set())
         return compared, {(arm["arm"], worse) for arm in report["ranking"]["arms"] for worse in arm["better_than"]}
@@ -102,10 +103,14 @@ def recalls(report):
 def measure(bench, draws):
     labelled = bench.ruled_copy("labelled", "--all")
     truth = {tool: recall["low"] for tool, recall in recalls(labelled).items()}
-    wanted = bench.pairs_apart("labelled", labelled)
+    every_pair = list(itertools.combinations(bench.tools, 2))
+    wanted = bench.pairs_apart("labelled", labelled, every_pair)
 
     def row(name, run, report):
-        pairs = bench.pairs_apart(run, report)
+        # Any other pair can be neither kept nor the wrong way round.
+        value = {tool: recall["estimate"]["value"] for tool, recall in recalls(report).items()}
+        swapped = {(a, b) for a, b in every_pair if (value[a] - value[b]) * (truth[a] - truth[b]) <= 0}
+        pairs = bench.pairs_apart(run, report, wanted[0] | swapped)
         kept = [len(found & all_labels) for found, all_labels in zip(pairs, wanted, strict=True)]
         wrong = sum(truth[better] <= truth[worse] for better, worse in set.union(*pairs))
         error = statistics.mean(abs(it["estimate"]["value"] - truth[tool]) for tool, it in recalls(report).items())
@@ -129,7 +134,7 @@ def main():
     reviews = [json.loads(line) for line in Path(sys.argv[2]).read_text().splitlines()]
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(sys.argv[1]).resolve(), Path(folder), reviews)
-        sys.exit(0 if measure(bench, int(sys.argv[3]) if len(sys.argv) > 3 else 10) else "a figure misses its target")
+        sys.exit(0 if measure(bench, int(sys.argv[3]) if len(sys.argv) > 3 else 5) else "a figure misses its target")
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ fn export_sample(run: &Run, most_rows: usize, metric: Option<AuditedMetric>, pat
     let sample::Drawn { added, blank, metrics } = sample::draw(run, most_rows, metric)?;
     let metrics = Vec::from_iter(metrics.iter().map(name_of)).join(" and ");
     note(&match (added, blank.len() - added) {
-        (0, 0) => "nothing is left to draw: every finding that could move a metric has a ruling".to_owned(),
+        (0, 0) => "nothing is left to draw: no further ruling could move an estimate".to_owned(),
         (0, left) => format!("nothing was drawn, since the sample for {metrics} has rows that are still blank: {left}"),
         (added, 0) => format!("rows drawn for {metrics}: {added}; any that you leave blank count at their worst"),
         (added, left) => format!("rows drawn for {metrics}: {added}; still blank from before: {left}"),

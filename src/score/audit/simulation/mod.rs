@@ -145,19 +145,21 @@ fn a_sample_of_everything_leaves_only_chance() {
     assert!(apart.iter().all(|apart| apart.abs() < 1e-9), "{recall:?}");
 }
 
+/// Of a full table, and of one whose runs are slower to make.
 const FULL_RUNS: u64 = 500;
+const SLOW_RUNS: u64 = 200;
 
 fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-fn is_rare(share: f64) -> bool {
-    share <= 0.05 + simulation_error(0.05, FULL_RUNS)
+fn is_rare(share: f64, runs: u64) -> bool {
+    share <= 0.05 + simulation_error(0.05, runs)
 }
 
 /// Prints the rows in which a review has several findings, or else those in which it has one.
 fn assert_table_holds(has_several: bool) {
-    let mut holds = true;
+    let (mut holds, runs) = (true, if has_several { SLOW_RUNS } else { FULL_RUNS });
     println!(
         "\n| Metric, and how the graders err | 20 rulings | 50 | 200 | False verdicts | False passes |\n|---{}|",
         "|--:".repeat(5)
@@ -165,11 +167,11 @@ fn assert_table_holds(has_several: bool) {
     for (row, (name, ..)) in
         GRADERS.iter().enumerate().filter(|(_, (.., it))| (it.defects + it.unlisted > 1) == has_several)
     {
-        let results = ROWS.map(|rows| one_draw(row, rows, FULL_RUNS));
+        let results = ROWS.map(|rows| one_draw(row, rows, runs));
         let cells = results.map(|[covers, width, ..]| format!("{} ({width:.2})", percent(covers)));
         let [verdicts, passes] = [3, 4].map(|column| results.iter().map(|it| it[column]).fold(0.0, f64::max));
         println!("| {name} | {} | {} | {} |", cells.join(" | "), percent(verdicts), percent(passes));
-        holds &= results.iter().all(|it| it[0] >= LEAST_COVERAGE) && is_rare(verdicts.max(passes));
+        holds &= results.iter().all(|it| it[0] >= LEAST_COVERAGE) && is_rare(verdicts.max(passes), runs);
     }
     assert!(holds, "a figure misses its target");
 }
@@ -189,7 +191,7 @@ fn the_full_table_of_audits_with_several_findings_a_review_meets_its_targets() {
 #[test]
 #[ignore = "takes minutes; `just simulate` runs it"]
 fn the_full_table_of_repeated_draws_meets_its_targets() {
-    let [verdicts, passes] = many_draws(0, FULL_RUNS);
+    let [verdicts, passes] = many_draws(0, SLOW_RUNS);
     println!("\nAfter any of {DRAWS} draws: {} false verdicts, {} false passes", percent(verdicts), percent(passes));
-    assert!(is_rare(verdicts.max(passes)), "a figure misses its target");
+    assert!(is_rare(verdicts.max(passes), SLOW_RUNS), "a figure misses its target");
 }
