@@ -100,7 +100,7 @@ impl Conditions {
 
     /// Gets ready for agents that are shown the cases' packets.
     fn prepare_for(&mut self, inputs: &Inputs) -> Result<(), Problem> {
-        if inputs.shown_agents().any(|(_, agent)| agent.entry.history) {
+        if inputs.blind_agents().any(|(_, agent)| agent.entry.history) {
             self.find_histories(inputs)?;
         }
         self.private.extend(private_to(inputs.cases.values()));

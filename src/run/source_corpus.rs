@@ -63,7 +63,7 @@ fn differences(run: &Run, then: &Case, now: &Case) -> Vec<String> {
 /// The keys and precedents that `corpus` has for the run's cases.
 pub fn answers_in(run: &Run, corpus: &Path) -> Result<BTreeMap<String, Answers>, Vec<Problem>> {
     std::fs::read_dir(corpus).map_err(|error| Problem::io(corpus, "read the folder", &error))?;
-    let was_shown = run.inputs.shown_agents().next().is_some();
+    let was_shown = run.inputs.blind_agents().next().is_some();
     let (mut answers, mut problems) = (BTreeMap::new(), Vec::new());
     for name in run.inputs.cases.keys() {
         match same_case_in(run, corpus, name) {

@@ -103,6 +103,11 @@ fn it_has_the_packet_and_nothing_of_the_key_the_arm_or_other_findings() {
 }
 
 #[test]
+fn its_own_files_may_not_quote_the_key() {
+    project(&[UNLISTED], &format!("# {DEFECT}")).blindrun("check").rejects(&["agent.sh"]);
+}
+
+#[test]
 fn it_can_run_probes_and_they_are_stored() {
     if !(cfg!(target_os = "linux") && needs("bwrap")) {
         return;

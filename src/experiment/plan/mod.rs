@@ -54,6 +54,12 @@ impl Inputs {
         self.agents.iter().filter(move |(name, agent)| evaluated.contains(name) && !agent.entry.is_recording())
     }
 
+    /// Those, and the assessor: all that are shown packets and must not learn a key.
+    pub fn blind_agents(&self) -> impl Iterator<Item = (&String, &Definition)> {
+        let assessor = self.experiment.assessor.as_ref().filter(|name| self.shown_agents().all(|(it, _)| it != *name));
+        self.shown_agents().chain(assessor.and_then(|name| self.agents.get_key_value(name)))
+    }
+
     /// The agents that help to grade.
     pub fn graders(&self) -> impl Iterator<Item = (&String, &Definition)> {
         self.experiment.graders().filter_map(|name| self.agents.get_key_value(name))
@@ -142,7 +148,7 @@ pub fn read_grader(path: Option<&Path>) -> Result<String, Problem> {
 /// Leaks of the keys of `cases`: in their packets, and in all else that the agents of `inputs` are shown.
 /// `file` is where those agents were defined, if it is at hand.
 pub fn audit(inputs: &Inputs, cases: &BTreeMap<String, Case>, file: Option<&ExperimentFile>) -> Vec<Problem> {
-    let called: Vec<_> = inputs.shown_agents().collect();
+    let called: Vec<_> = inputs.blind_agents().collect();
     if called.is_empty() {
         return Vec::new();
     }
@@ -163,7 +169,9 @@ pub fn audit(inputs: &Inputs, cases: &BTreeMap<String, Case>, file: Option<&Expe
             }));
         }
     }
-    problems.extend(cases.values().filter_map(nothing_to_review));
+    if inputs.shown_agents().next().is_some() {
+        problems.extend(cases.values().filter_map(nothing_to_review));
+    }
     problems.dedup();
     problems
 }
