@@ -100,6 +100,13 @@ fn table(screen: &mut Screen, comparison: &Comparison, changes: &[Changed<'_>]) 
     }
     screen.table(2, &rows);
     Figure::legend(&Vec::from_iter(changes.iter().flat_map(values))).iter().for_each(|legend| screen.footnote(legend));
+    let settled = changes.iter().filter(|(_, _, change)| change.obstacle.is_none());
+    let terms =
+        settled.filter_map(|(_, metric, _)| Some(format!("{}: {}.", name_of(metric), differences::gloss(*metric)?)));
+    let terms = terms.collect::<Vec<_>>().join(" ");
+    if !terms.is_empty() {
+        screen.footnote(&terms);
+    }
     screen.footnote(&differences::treatment(comparison));
 }
 

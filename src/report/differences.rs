@@ -69,12 +69,22 @@ pub fn in_order(comparison: &Comparison) -> Vec<Changed<'_>> {
 
 /// Whether the shortest formats show it: it is one that readers come for, or it has a verdict.
 pub fn is_main(comparison: &Comparison, (mode, metric, change): &Changed<'_>) -> bool {
-    let is_known = [change.first, change.second].iter().any(|it| it.high.is_some() || it.low > 0.0);
+    let is_known = [change.first, change.second].iter().any(|it| it.low > 0.0 || it.high > Some(0.0));
     let is_looked_for = mode.is_none() && MEASURES.iter().any(|(measure, _)| measure == metric);
     *metric == comparison.primary
         || change.verdict != Direction::Inconclusive
         || matches!(metric, Metric::SequencePassRate | Metric::LoopPassRate)
-        || (is_looked_for && is_known)
+        || (is_looked_for && (is_known || metric.is_share()))
+}
+
+/// What a metric counts, where its name does not say.
+pub fn gloss(metric: Metric) -> Option<&'static str> {
+    match metric {
+        Metric::FalseCleanRate => Some("defective changes let through"),
+        Metric::FalseAlarmRate => Some("clean changes blocked"),
+        Metric::PairPassRate => Some("defects told from their fixes"),
+        _ => None,
+    }
 }
 
 pub fn label(mode: Option<Mode>, metric: Metric) -> String {

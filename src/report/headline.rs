@@ -7,12 +7,14 @@ use super::differences::{self, SideNames};
 use super::figures::{self, count, listed};
 use super::results::{RunQuestion, RunResults};
 use super::terminal::{Cell, Tone};
+use crate::experiment::metric::Metric;
 use crate::score::compare::ranking::RankedArm;
 use crate::score::compare::{Comparison, Direction, MetricChange, Obstacle};
 use crate::support::names::name_of;
 
 /// A sentence names this many arms, and counts the rest.
 const MOST_ARMS: usize = 3;
+const LARGE_RISE: f64 = 0.1;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Headline {
@@ -44,9 +46,9 @@ impl Headline {
                 format!("{second} is better than {first} in {better}, but worse in {worse}.")
             }
             (None, Some(worse)) => format!("{second} is worse than {first} in {worse}."),
-            (Some(better), None) if comparison.primary_change().is_some_and(|it| it.obstacle.is_some()) => {
-                let primary = figures::metric_in_words(comparison.primary);
-                format!("{second} is better than {first} in {better}, but is not shown to be in {primary}.")
+            (Some(better), None) if lacks_primary_gain(comparison) => {
+                let (primary, rise) = (primary_values(comparison), possible_rise(comparison).unwrap_or_default());
+                format!("No gain in {primary} is shown. {second} is better than {first} only in {better}{rise}.")
             }
             (Some(better), None) => {
                 format!("{second} is better than {first} in {better}, and nothing is shown to be worse.")
@@ -61,7 +63,7 @@ impl Headline {
             ("WORSE", "worse"),
             ("MIXED", "both better and worse"),
             ("BETTER", "better"),
-            ("INCONCLUSIVE", "not shown to differ"),
+            ("INCONCLUSIVE", "not shown to be better or worse overall"),
             ("NOT COMPARABLE", "not comparable"),
         ];
         let parts = outcomes.into_iter().filter_map(|(verdict, words)| {
@@ -105,9 +107,30 @@ fn verdict_of(comparisons: &[Comparison]) -> Cell {
         _ if comparisons.iter().all(|comparison| !comparison.comparable) => Cell::new("NOT COMPARABLE", Tone::Bad),
         (true, true) => Cell::new("MIXED", Tone::Bad),
         (false, true) => Cell::new("WORSE", Tone::Bad),
-        (true, false) => Cell::new("BETTER", Tone::Good),
-        (false, false) => Cell::new("INCONCLUSIVE", Tone::Unsure),
+        (true, false) if !comparisons.iter().all(lacks_primary_gain) => Cell::new("BETTER", Tone::Good),
+        (_, false) => Cell::new("INCONCLUSIVE", Tone::Unsure),
     }
+}
+
+/// A reviewer that only complains more does better on some metrics, so those alone do not show that a change helped.
+fn lacks_primary_gain(comparison: &Comparison) -> bool {
+    let primary = comparison.primary_change().filter(|change| change.obstacle != Some(Obstacle::Descriptive));
+    !comparison.has(Direction::Better) || primary.is_some_and(|change| change.verdict != Direction::Better)
+}
+
+fn primary_values(comparison: &Comparison) -> String {
+    let shown = |measure| figures::shown(comparison.primary, measure);
+    let values = comparison.primary_change().map(|it| format!(" ({} → {})", shown(&it.first), shown(&it.second)));
+    figures::metric_in_words(comparison.primary) + &values.unwrap_or_default()
+}
+
+/// A large rise in the best guess at false positives, which has no verdict while the findings are open.
+fn possible_rise(comparison: &Comparison) -> Option<String> {
+    let change = comparison.metrics.get(&Metric::FalsePositiveRate).filter(|change| !change.is_audited)?;
+    let (before, after) = (change.first.estimate?.value, change.second.estimate?.value);
+    let [from, to] = [before, after].map(figures::rough_percent);
+    (after - before >= LARGE_RISE)
+        .then(|| format!(", and its false positives may have risen ({from} → {to} by an unchecked guess)"))
 }
 
 /// The first of them with its two values, and then the others in brief. The primary metric comes first.

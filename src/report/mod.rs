@@ -69,6 +69,7 @@ use crate::support::digest::Digest;
 use crate::support::error::Problem;
 
 pub const REPORT_FORMAT: u32 = 1;
+const DRAFT_KEY: &str = "a key is a draft that nobody has confirmed";
 
 /// The JSON report of a run. Every other format is rendered from it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -179,6 +180,10 @@ impl RunReport {
         Ok(RunReport::new(RunFacts::read(run, &standard)?, &standard, &run.grades().tally()?))
     }
 
+    fn has_draft_keys(&self) -> bool {
+        self.ineligible_because.iter().any(|why| why == DRAFT_KEY)
+    }
+
     /// An arm's metric over its attempts or, in a run with none, over its replays.
     pub(crate) fn measure(&self, arm: &str, metric: Metric) -> Option<Measure> {
         let arm = self.arms.get(arm)?;
@@ -207,7 +212,7 @@ impl RunReport {
             (isolation == AgentIsolation::None, "agents ran without isolation"),
             (owed + failed > 0, "the run is incomplete"),
             (is_wrongly_blocked(tally), "a reviewer answered `blocked` where a verdict was due"),
-            (standard.answers.values().any(|answers| answers.key.draft), "a key is a draft that nobody has confirmed"),
+            (standard.answers.values().any(|answers| answers.key.draft), DRAFT_KEY),
             (
                 gates.iter().any(|gate| gates::passes_only_by_combined_recall(gate, experiment, tally)),
                 "a gate passes only through combined_recall, which credits undecided matches",

@@ -61,7 +61,10 @@ impl Next {
         let first_step =
             || if is_comparison { for_comparison().or_else(for_gates) } else { for_gates().or_else(for_comparison) };
         let to_settle = || first_step().filter(|_| report.verdict != RunVerdict::Fail);
-        let next = unfinished_calls(results, folder).or_else(|| absent_recordings(results)).or_else(to_settle);
+        let next = unfinished_calls(results, folder)
+            .or_else(|| absent_recordings(results))
+            .or_else(|| doubtful_keys(results, folder))
+            .or_else(to_settle);
         Next::or_view(next, (!report.redacted).then(|| what_to_read(results)), folder)
     }
 
@@ -144,6 +147,20 @@ fn absent_recordings(results: &RunResults) -> Option<Next> {
     };
     let arms = listed(arms.iter().map(|(name, _)| name), 3);
     Some(Next::new(format!("{what} of {arms}, and then run the experiment again."), [words(&["run"])]))
+}
+
+/// When no arm finds anything that drafted keys list, the keys are the first suspect, and more calls would not help.
+fn doubtful_keys(results: &RunResults, folder: &str) -> Option<Next> {
+    let report = &results.report;
+    let arms = || results.order.iter().filter_map(|arm| report.arms.get(arm));
+    let finds_nothing = arms().all(|arm| arm.defects.found == 0 && arm.defects.expected > 0);
+    let mut text = "No arm is credited with any defect, and the keys are drafts. Read the reviews beside them, and \
+                    reword a key that is off, or add a judge."
+        .to_owned();
+    if arms().any(|arm| arm.open_findings > 0) {
+        text += " Ruling on the open findings would also settle false positives.";
+    }
+    (finds_nothing && report.has_draft_keys() && !report.redacted).then(|| Next::new(text, [words(&["view", folder])]))
 }
 
 fn what_to_read(results: &RunResults) -> &'static str {

@@ -181,7 +181,8 @@ fn caveats(report: &RunReport) -> Vec<String> {
             .map(|names| format!("Command agents ({names}) may or may not call a model; blindrun cannot tell.")),
         named(&|agent| agent.kind == AgentKind::Recorded)
             .map(|names| format!("Recorded agents ({names}) were not called, so nothing shows that they were blind.")),
-        (!report.preregistered).then(|| "Exploratory: the experiment was not frozen before it ran.".to_owned()),
+        (!report.preregistered)
+            .then(|| "Exploratory: the experiment was not frozen before it ran, as `blindrun freeze` does.".to_owned()),
         report
             .preregistration
             .as_ref()
@@ -196,8 +197,11 @@ fn caveats(report: &RunReport) -> Vec<String> {
         }),
         report.difficulty.is_saturated.then(|| saturation(&report.difficulty)),
         report.regraded.then(|| "Regraded: these grades were made after the first results were known.".to_owned()),
-        (!report.baseline_eligible)
-            .then(|| format!("Not baseline-eligible: {}.", report.ineligible_because.join("; "))),
+        (!report.baseline_eligible).then(|| {
+            let remedy =
+                if report.has_draft_keys() { " Check each key, and then run `blindrun case confirm`." } else { "" };
+            format!("Not baseline-eligible: {}.{remedy}", report.ineligible_because.join("; "))
+        }),
     ];
     let caveats =
         caveats.into_iter().flatten().chain(report.grading_changes.iter().chain(&report.design.design_notes).cloned());

@@ -47,6 +47,24 @@ fn two_arms_beside_a_control_open_on_their_comparison() {
 }
 
 #[test]
+fn a_reviewer_that_only_complains_more_is_not_called_better() {
+    let project = finding(&[("pre", 0), ("post", 0)], "");
+    for case in 0..CASES {
+        project.append(&format!("corpus/refund-{case:02}/key.yaml"), "draft: true\n");
+        for snapshot in ["a", "b"] {
+            project.write(&format!("said/post/refund-{case:02}/{snapshot}.json"), &review(&[UNLISTED]).to_string());
+        }
+    }
+    let text = printed(&project, 0);
+    assert!(
+        text.starts_with("INCONCLUSIVE No gain in recall (0% → 0%) is shown. post is better than pre only"),
+        "{text}"
+    );
+    assert_has(&text, &["false positives may have risen", "defective changes let through"]);
+    assert_has(&text, &["`blindrun case confirm`", "reword a key that is off, or add a judge"]);
+}
+
+#[test]
 fn a_reference_is_the_baseline_wherever_it_is_written() {
     let project = finding(&[("mine", 0), ("theirs", 12)], "");
     let marked = project.read("blindrun.yaml").replace("{reviewer: theirs}", "{reviewer: theirs, reference: true}");

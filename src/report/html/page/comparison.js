@@ -23,7 +23,7 @@ function differenceRow(row, changes, shareReach) {
   // Only the question that the reader came with deserves a warning colour.
   const tone = row.verdict.tone === "unsure" && !row.is_primary ? "faint" : row.verdict.tone;
   const hint = `${row.is_primary ? "primary · " : ""}${row.higher_is_better ? "higher" : "lower"} is better`;
-  const name = el("th", "", el("span", "name", row.name), el("div", "basis", hint));
+  const name = el("th", "", el("span", "name", row.name), el("div", "basis", row.gloss ?? hint));
   return el(
     "tr",
     row.is_primary ? "primary" : "",

@@ -51,6 +51,7 @@ export type ChangeRow = {
   label: string;
   name: string;
   meaning: string;
+  gloss: string | null;
   is_primary: boolean;
   is_main: boolean;
   higher_is_better: boolean;
