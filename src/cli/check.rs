@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::exit::Exit;
 use super::output::{note, print_json, say};
-use super::session::{CallFlags, until_interrupted};
+use super::session::{CallFlags, has_terminal, until_interrupted};
 use crate::agent::Profile;
 use crate::corpus::oracle;
 use crate::experiment::ExperimentFile;
@@ -96,6 +96,11 @@ impl CheckArguments {
         for change in lock.iter().flat_map(|lock| file.experiment.keep_listed_prices(&lock.lock.experiment)) {
             note(&change);
         }
+        let flags = CallFlags::one_at_a_time(self.yes);
+        // Reading a large corpus takes a while, and would only lead to this refusal.
+        if self.tries && !has_terminal() {
+            tries::consent(&file.experiment, &flags).await?;
+        }
         let out = crate::run::start::default_folder(&file);
         let unavailable = file.unavailable_providers();
         let plan = Plan::check(&file, &out)?;
@@ -126,7 +131,7 @@ impl CheckArguments {
             prove_keys(&plan, &agents.scratch, findings).await?;
         }
         if self.tries {
-            findings.tries = tries::make(&plan.inputs, agents, &CallFlags::one_at_a_time(self.yes)).await?;
+            findings.tries = tries::make(&plan.inputs, agents, &flags).await?;
         }
         Ok(())
     }

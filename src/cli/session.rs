@@ -39,7 +39,7 @@ impl CallFlags {
             return Ok(());
         }
         let offer = format!("{what}, with a budget of ${}", budget_usd.unwrap_or_default());
-        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+        if !has_terminal() {
             return Err(
                 Problem::new(format!("{offer}, and there is no terminal to confirm it on"), "pass `--yes`").into()
             );
@@ -51,6 +51,11 @@ impl CallFlags {
             _ => Err(Problem::new("not confirmed, so nothing was called", "answer `y`, or pass `--yes`").into()),
         }
     }
+}
+
+/// Whether there is a person to ask.
+pub fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 /// A sum of money on the command line.

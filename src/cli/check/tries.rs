@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::agent::entry::OutputFormat;
+use crate::agent::entry::{AgentKind, OutputFormat};
 use crate::agent::spec::AgentSpec;
 use crate::cli::session::CallFlags;
+use crate::experiment::Experiment;
 use crate::experiment::plan::Inputs;
 use crate::protocol::call::{Failure, FailureKind, WireExchange};
 use crate::protocol::packet::Packet;
 use crate::protocol::reply::Reply;
 use crate::protocol::{Finding, Request};
 use crate::report::calls::CallLine;
+use crate::report::figures::count;
 use crate::review::caller::{Ask, Caller, Halt};
 use crate::run::open_agents::OpenAgents;
 use crate::run::unstored::UnstoredCalls;
@@ -45,14 +47,24 @@ pub struct ReviewerTry {
 }
 
 /// The agents that review. Those of a panel are its explorers, and a recording has none.
-fn reviewers(inputs: &Inputs) -> BTreeSet<&String> {
-    let named = inputs.experiment.arms.values().filter_map(|arm| inputs.agents.get_key_value(&arm.reviewer));
-    let called = named.flat_map(|(name, agent)| match &agent.spec {
-        AgentSpec::Panel(panel) => panel.explorers.iter().map(|(explorer, _)| explorer).collect(),
-        AgentSpec::Recorded { .. } => Vec::new(),
+fn reviewers(experiment: &Experiment) -> BTreeSet<&String> {
+    let named = experiment.arms.values().filter_map(|arm| experiment.agents.get_key_value(&arm.reviewer));
+    let called = named.flat_map(|(name, entry)| match entry.kind {
+        AgentKind::Panel => entry.explorer_parts().into_iter().map(|(explorer, _)| explorer).collect(),
+        AgentKind::Recorded => Vec::new(),
         _ => vec![name],
     });
     called.collect()
+}
+
+pub async fn consent(experiment: &Experiment, flags: &CallFlags) -> Result<(), Error> {
+    let entries = reviewers(experiment).into_iter().filter_map(|name| experiment.agents.get(name));
+    match entries.filter(|entry| entry.is_model()).count() {
+        0 => Ok(()),
+        models => {
+            flags.consent(&format!("this calls a model for {}", count(models, "review")), experiment.budget_usd).await
+        }
+    }
 }
 
 /// The smallest change that has a defect, since that costs little and should show how a finding is read.
@@ -66,15 +78,11 @@ fn sample(inputs: &Inputs) -> Option<(&String, &String, &Packet)> {
 }
 
 pub async fn make(inputs: &Inputs, agents: OpenAgents, flags: &CallFlags) -> Result<Vec<ReviewerTry>, Error> {
-    let (names, experiment) = (reviewers(inputs), &inputs.experiment);
+    let (names, experiment) = (reviewers(&inputs.experiment), &inputs.experiment);
     let Some((case, snapshot, packet)) = sample(inputs).filter(|_| !names.is_empty()) else {
         return Err(Problem::new("every reviewer is a recording, so none can be tried", "leave out `--try`").into());
     };
-    let models = names.iter().filter(|name| inputs.agents[**name].entry.is_model()).count();
-    if models > 0 {
-        let what = format!("this calls a model for {models} review{}", if models == 1 { "" } else { "s" });
-        flags.consent(&what, experiment.budget_usd).await?;
-    }
+    consent(experiment, flags).await?;
     let (calls, request) = (UnstoredCalls::new(agents, experiment.limits)?, Request::review(packet));
     let (ledger, mut tries) = (calls.ledger()?, Vec::new());
     for name in names {
@@ -120,7 +128,14 @@ impl ReviewerTry {
             let wire = call.wire.as_ref().and_then(|wire| serde_json::from_str::<Vec<WireExchange>>(wire.get()).ok());
             let asked = Vec::from_iter(wire.iter().flatten().filter_map(|exchange| asked_in(&exchange.request)));
             match asked.first() {
-                Some(first) => section(&format!("sent to the model, in request 1 of {}:", asked.len()), first),
+                Some(ModelPrompt { system, user }) => {
+                    if !system.is_empty() {
+                        section("sent to the model as its system prompt:", system);
+                    }
+                    let input = self.stdin.as_deref().map(str::trim_end).filter(|input| !input.is_empty());
+                    let user = input.map_or_else(|| user.clone(), |input| user.replace(input, "(the standard input)"));
+                    section(&format!("sent to the model, in request 1 of {}:", asked.len()), &user);
+                }
                 None if self.command.is_none() => section("sent:", call.request.get()),
                 None => {}
             }
@@ -164,14 +179,30 @@ fn line_of(finding: &Finding) -> String {
     format!("[{weight}]{place} {}", Vec::from_iter(finding.text.split_whitespace()).join(" "))
 }
 
-/// The last thing that a request tells its model in the user's name, in any provider's format.
-fn asked_in(request: &str) -> Option<String> {
+struct ModelPrompt {
+    system: String,
+    /// The last thing that is said in the user's name.
+    user: String,
+}
+
+/// What a request tells its model, in any provider's format.
+fn asked_in(request: &str) -> Option<ModelPrompt> {
     let request: Value = serde_json::from_str(request).ok()?;
     let messages = request.get("messages").or(request.get("input"))?;
-    let last = messages.as_array().and_then(|messages| messages.iter().rfind(|message| message["role"] == "user"));
-    let content = last.map_or(messages, |message| &message["content"]);
-    let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
-    Some(Vec::from_iter(content.as_str().into_iter().chain(parts)).join("\n"))
+    let said_by = |roles: &'static [&str]| {
+        let all = messages.as_array().into_iter().flatten();
+        all.filter(move |message| roles.iter().any(|role| message["role"] == *role)).map(|message| &message["content"])
+    };
+    let system = [&request["system"], &request["instructions"]].into_iter().chain(said_by(&["system", "developer"]));
+    Some(ModelPrompt { system: text_of(system), user: text_of([said_by(&["user"]).next_back().unwrap_or(messages)]) })
+}
+
+fn text_of<'a>(contents: impl IntoIterator<Item = &'a Value>) -> String {
+    let texts = contents.into_iter().flat_map(|content| {
+        let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
+        content.as_str().into_iter().chain(parts)
+    });
+    Vec::from_iter(texts).join("\n")
 }
 
 fn excerpt(text: &str) -> String {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::case::FirstMining;
 use super::exit::Exit;
 use super::output::{print_json, say};
+use super::session::has_terminal;
 use crate::corpus::mining::MinedCase;
 use crate::corpus::starter::{self, ShippedCorpus};
 use crate::experiment::first::FirstProject;
@@ -108,6 +109,8 @@ impl InitArguments {
         }
         started.written.extend(starter::write(&files, &self.folder)?);
         started.written.sort();
+        // With no terminal, those commands could not ask.
+        let yes = if reviewer.entry.is_model() && !has_terminal() { " --yes" } else { "" };
         let own = reviewer.files.tree.paths().map(|path| relative(&reviewer.files.folder.join(path), Path::new(".")));
         let run = if is_reviewer_committed { "run --against HEAD" } else { "run" };
         let out = if self.folder == Path::new(".") {
@@ -118,7 +121,7 @@ impl InitArguments {
         let fetch = if lacks_price { format!("blindrun prices fetch{out} && ") } else { String::new() };
         Ok(Started {
             reviewer: own.collect(),
-            next: vec![fetch + &self.command("check --try"), self.command(run)],
+            next: vec![fetch + &self.command(&format!("check --try{yes}")), self.command(&format!("{run}{yes}"))],
             ..started
         })
     }
@@ -137,7 +140,8 @@ impl Started {
         let mut lines = vec![format!("Wrote {} {place}.", self.written.join(", "))];
         if !self.cases.is_empty() {
             lines.push(format!(
-                "The corpus has {} that brought in a bug, and {}. Their keys are drafts, worded from the fixes' messages.",
+                "The corpus has {} that brought in a bug, and {}.\n\
+                 Each bug is described in its case's key.yaml, in a draft taken from the fix's message. `blindrun case list` shows them.",
                 count(self.cases.len(), "change"),
                 count(self.controls.len(), "clean control"),
             ));

@@ -1,8 +1,9 @@
 //! Asks on a terminal for what no flag gave.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 
 use crate::cli::output::note;
+use crate::cli::session::has_terminal;
 use crate::support::error::Problem;
 use crate::support::printable::printable;
 
@@ -19,7 +20,7 @@ impl Question<'_> {
     pub fn ask<T>(&self, read: impl Fn(&str) -> Result<T, String>) -> Result<T, Problem> {
         let unanswered =
             || Problem::new(format!("`init` needs an answer to: {}", self.text), format!("pass `{}`", self.flag));
-        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+        if !has_terminal() {
             return self.usual.and_then(|usual| read(usual).ok()).ok_or_else(unanswered);
         }
         loop {

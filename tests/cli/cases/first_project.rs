@@ -76,7 +76,7 @@ fn a_script_that_calls_a_model_is_metered_with_no_edit() {
         return;
     }
     let (shop, provider) = (Shop::fixed(), Provider::lenient(|_| Turn::text("Looks good to me.").usage(1_000, 0, 100)));
-    let body = r#"{"model": "small:8b", "messages": [{"role": "user", "content": "Review."}]}"#;
+    let body = r#"{"model": "small:8b", "messages": [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Review."}]}"#;
     let call = format!(
         r#"curl -sf "$OPENAI_BASE_URL/chat/completions" -H "Authorization: Bearer $OPENAI_API_KEY" --json '{body}' >/dev/null"#
     );
@@ -88,6 +88,9 @@ fn a_script_that_calls_a_model_is_metered_with_no_edit() {
     assert!(!shop.path("evals").exists());
     shop.init("sh review.sh", &format!("--repo repo --price 100,1000 --base-url {}", provider.base_url(Api::Chat)))
         .exits(0);
+    shop.blindrun("check --try evals/blindrun.yaml").rejects(&["--yes"]);
+    let tried = shop.blindrun("check --try --yes evals/blindrun.yaml").exits(0).stdout;
+    assert!(tried.contains("system prompt:\n    | Be kind."), "{tried}");
     let report = shop.blindrun("run evals/blindrun.yaml --out run --yes --json").exits(0).json();
     assert_eq!(bounds(&report["arms"]["mine"]["metrics"]["cost_per_attempt"]), (0.2, 0.2));
     assert!(!shop.blindrun("report run").stdout.contains("may or may not call a model"));
