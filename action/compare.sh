@@ -3,6 +3,18 @@
 # shellcheck source=action/common.sh
 . "$(dirname "$0")/common.sh"
 
+refuse() {
+  printf '**blindrun: error.** %s\n' "$1" | tee "$work/summary.md" >>"$GITHUB_STEP_SUMMARY"
+  output result error
+  fail "$1"
+}
+
+# --against gives both versions today's settings, so a change to those would pass without having been compared.
+settings() { git show "$1:./$EXPERIMENT" | tr -d '\r' | awk '/^[^ #]/ { on = /^(agents|arms):/ } on && !/^ *(#|$)/'; }
+if [ "$(settings 'HEAD^1')" != "$(settings HEAD)" ]; then
+  refuse 'This change edits agents or arms in the experiment, and only edits to their files can be compared. Compare settings with a matrix.'
+fi
+
 run=(blindrun run --against 'HEAD^1' --out "$work/run" --yes --json)
 # --reuse refuses a baseline that no longer fits, as after a change of model. A dry run shows that at no cost.
 if [ -d "$work/baseline" ] && "${run[@]}" --reuse "$work/baseline" --dry-run -- "$EXPERIMENT" &>/dev/null; then
@@ -14,6 +26,8 @@ codes=("$code")
 
 : >"$work/details.md"
 if [ -s "$work/report.json" ]; then
+  jq -e 'any(.comparisons[].dimensions[]; .dimension == "agent" and .standing != "same")' "$work/report.json" >/dev/null ||
+    refuse "Both versions of the reviewer are the same. The files that changed are outside its 'dir' or its 'only'."
   while read -r arm; do
     code=0
     blindrun compare "$work/run:$arm@before" "$work/run:$arm" --format md --redact ${MARGIN:+--margin "$MARGIN"} \

@@ -73,6 +73,7 @@ fn nothing_runs_unless_the_pull_request_itself_changes_the_reviewer() {
     assert!(
         request.step("changes", &[("GITHUB_EVENT_NAME", "pull_request_target")]).0.exits(2).stdout.contains("secrets")
     );
+    assert!(request.step("compare", &[("MARGIN", "0.5")]).0.exits(2).stdout.contains("are the same"));
     let (_, outputs) = request.step("changes", &[("GITHUB_EVENT_NAME", "push")]);
     assert!(outputs.contains("install=true") && !outputs.contains("changed=true"), "{outputs}");
 
@@ -100,6 +101,11 @@ fn under_a_committed_lock_a_loss_fails_an_open_margin_fails_and_the_baseline_is_
     let work = request.0.path("runner/blindrun").read_dir().unwrap().next().unwrap().unwrap().path();
     let calls = request.0.calls(&work.join("baseline").to_string_lossy());
     assert_eq!((calls.len(), calls.iter().filter(|call| call["reused_from"].is_string()).count()), (72, 36));
+
+    let experiment = request.0.read("blindrun.yaml");
+    request.push(|project| project.write("blindrun.yaml", &experiment.replace("[sh,", "[sh, -e,")));
+    assert!(request.step("compare", &[("MARGIN", "")]).0.exits(2).stdout.contains("edits agents or arms"));
+    request.push(|project| project.write("blindrun.yaml", &experiment));
 
     request.push(|project| project.append("blindrun.yaml", "repeats: 2\n"));
     let (outcome, outputs) = request.step("compare", &[("MARGIN", "")]);
