@@ -60,9 +60,9 @@ impl PlannedRun {
         if let Some(lock) = &lock {
             match lock.check(&plan.inputs, None)? {
                 LockFit::Whole => plan.preregistration = Some(lock.preregistration()),
-                LockFit::AllButReviewer => notify(
-                    "the lock holds but for the reviewer that is compared, so this run is exploratory; \
-                     `blindrun freeze` preregisters the reviewer as it is now",
+                LockFit::AllButComparison => notify(
+                    "the lock holds but for the two reviewers that are compared, so this run is exploratory; \
+                     `blindrun freeze --against REV` preregisters them too",
                 ),
             }
         }

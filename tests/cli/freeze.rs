@@ -245,7 +245,7 @@ fn a_dry_run_calls_nothing_and_prices_the_plan_by_an_earlier_run() {
 }
 
 #[test]
-fn a_lock_made_without_against_admits_it_and_only_the_locked_reviewer_is_preregistered() {
+fn a_lock_made_without_against_admits_it_but_does_not_preregister_a_baseline_chosen_later() {
     if !needs("git") {
         return;
     }
@@ -253,7 +253,7 @@ fn a_lock_made_without_against_admits_it_and_only_the_locked_reviewer_is_preregi
     project.experiment(&[&reviewer(&project, "r", &[], None)], ARM).blindrun("freeze").exits(0);
     commit(&project);
     let against = || project.blindrun("run --against HEAD --json");
-    assert_eq!(against().exits(0).json()["preregistered"], true);
+    assert_eq!(against().exits(0).json()["preregistered"], false);
     reviewer(&project, "r", &[HIT], None);
     assert_eq!(against().exits(0).json()["preregistered"], false);
     project.blindrun("run").rejects(&["drifted", "agent `r`"]);

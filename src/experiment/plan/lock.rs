@@ -78,8 +78,8 @@ pub struct Preregistration {
 #[derive(Clone, Copy, PartialEq)]
 pub enum LockFit {
     Whole,
-    /// `--against` compares a reviewer that is not the locked one, in the locked experiment.
-    AllButReviewer,
+    /// The experiment is the locked one, but the lock pins neither reviewer that `--against` compares.
+    AllButComparison,
 }
 
 pub struct LockFile {
@@ -118,26 +118,19 @@ impl Lock {
     }
 
     /// Takes out what `--against` added, and gives the agents that it compares the files that `locked` has for them.
-    fn undo_comparison(&mut self, locked: &Lock) -> LockFit {
-        let mut fit = LockFit::Whole;
+    fn undo_comparison(&mut self, locked: &Lock) {
         for twins in self.experiment.twins() {
             self.experiment.arms.shift_remove(&twins.before);
             if !locked.experiment.arms.contains_key(&twins.now) {
                 self.experiment.arms.shift_remove(&twins.now);
-                fit = LockFit::AllButReviewer;
             }
         }
         for agent in self.experiment.twinned_agents() {
-            if let Some(files) = locked.agent_files.get(&agent)
-                && self.agent_files.insert(agent, files.clone()).as_ref() != Some(files)
-            {
-                fit = LockFit::AllButReviewer;
-            }
+            self.agent_files.extend(locked.agent_files.get(&agent).map(|files| (agent, files.clone())));
         }
         let used = BTreeSet::from_iter(self.experiment.used_agents().map(|(name, _)| name.clone()));
         self.experiment.agents.retain(|name, _| used.contains(name));
         self.runtimes.retain(|name, _| used.contains(name));
-        fit
     }
 
     /// What differs in `now`, a sentence each.
@@ -212,7 +205,8 @@ impl LockFile {
         let mut now = Lock { runtimes, ..Lock::of(inputs, &BTreeMap::new())? };
         let mut fit = LockFit::Whole;
         if self.lock.experiment.twins().is_empty() && !now.experiment.twins().is_empty() {
-            fit = now.undo_comparison(&self.lock);
+            now.undo_comparison(&self.lock);
+            fit = LockFit::AllButComparison;
         }
         let mut drifts = self.lock.drift(&now);
         if let Some(more) = drifts.len().checked_sub(MOST_DRIFTS_SHOWN).filter(|more| *more > 0) {
