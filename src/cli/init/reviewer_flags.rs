@@ -54,20 +54,25 @@ impl ReviewerFlags {
         let typed = self.reviewer.clone().map_or_else(|| question.ask_for_text(), Ok)?;
         let mut reviewer = OwnReviewer::read(&typed, project, private)?;
         let mut settings = FirstSettings { isolation: self.isolation, ..FirstSettings::default() };
-        if let Some(address) = reviewer.fixed_address() {
-            if self.isolation != IsolationChoice::None {
+        let is_model_stated =
+            self.model.is_some() || self.price.is_some() || self.budget_usd.is_some() || self.base_url.is_some();
+        if let Some(address) = reviewer.fixed_address().filter(|_| self.model.is_none()) {
+            if self.isolation != IsolationChoice::None || is_model_stated {
                 let cause = format!("the reviewer calls {address}, and the sandbox has no network");
                 let remedy = "have it take the address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, which also measures its cost; \
-                              or pass `--isolation none` to run it as it is, with no proof that it is blind";
+                              or pass `--isolation none` to run it as it is, with no price, no budget and no proof that it is blind";
                 return Err(Problem::new(cause, remedy).into());
             }
             reviewer.entry.provider = None;
-        } else if reviewer.entry.kind != AgentKind::Command || reviewer.entry.provider.is_some() || self.model.is_some()
-        {
+        } else if reviewer.entry.kind != AgentKind::Command || reviewer.entry.provider.is_some() || is_model_stated {
             self.add_model(&mut reviewer, &mut settings)?;
         }
         let entry = &mut reviewer.entry;
-        (entry.base_url, entry.env) = (self.base_url.clone(), Variables::Names(self.env.clone()));
+        entry.base_url.clone_from(&self.base_url);
+        match &mut entry.env {
+            Variables::Names(names) => names.extend(self.env.iter().cloned()),
+            Variables::Values(values) => values.extend(self.env.iter().map(|name| (name.clone(), None))),
+        }
         entry.input = self.input.or(entry.input);
         entry.output.take_if(|_| matches!(self.input, Some(InputFormat::Request | InputFormat::ReviewBench)));
         Ok((reviewer, settings))

@@ -1,5 +1,6 @@
 //! The smallest experiment that compares a user's own reviewer with an edit to it.
 
+mod command_line;
 mod own_files;
 pub mod reviewer;
 
@@ -18,7 +19,8 @@ use crate::files::yaml;
 use crate::provider::money::Prices;
 use crate::support::error::{Problem, unless};
 use crate::support::is_default;
-use reviewer::{OwnReviewer, WRITTEN_FOLDER};
+use command_line::WRITTEN_FOLDER;
+use reviewer::OwnReviewer;
 
 const BASELINE_FOLDER: &str = "baseline";
 
@@ -55,8 +57,9 @@ impl FirstProject {
         let dir = Some(relative(&own.folder, folder)).filter(|dir| !dir.is_empty()).unwrap_or_else(|| ".".to_owned());
         let now = AgentEntry { dir: Some(dir.into()), only: own.only.clone(), ..reviewer.entry.clone() };
         unless(AgentSpec::check(&now).into_iter().map(|(_, problem)| problem).collect(), ())?;
-        let is_reviewer_committed = !reviewer.is_unwritten && is_committed(&own.folder, &own.tree);
-        let mut files = if reviewer.is_unwritten { own.tree.under(WRITTEN_FOLDER) } else { Tree::default() };
+        let is_unwritten = own.is_unwritten;
+        let is_reviewer_committed = !is_unwritten && is_committed(&own.folder, &own.tree);
+        let mut files = if is_unwritten { own.tree.under(WRITTEN_FOLDER) } else { Tree::default() };
         let (about, agents) = if is_reviewer_committed {
             let about = "`blindrun run --against HEAD` compares your reviewer as it is with its last commit.";
             (about, IndexMap::from([("mine", now)]))

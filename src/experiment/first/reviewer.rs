@@ -4,33 +4,24 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use super::own_files::{OwnFiles, is_installed};
-use crate::agent::entry::{AgentEntry, AgentKind, InputFormat, OutputFormat};
+use super::command_line;
+use super::own_files::{OwnFiles, without_comments};
+use crate::agent::entry::{AgentEntry, AgentKind, OutputFormat};
 use crate::agent::programs_in;
+use crate::corpus::code::paths::is_prose;
+use crate::corpus::code::pattern;
 use crate::files::paths::{real_path, relative};
-use crate::files::tree::{Entry, Tree};
 use crate::provider::Api;
 use crate::support::error::Problem;
 
-/// Where a command line that names no file of its own is kept, so that there is one to edit.
-pub const WRITTEN_FOLDER: &str = "reviewer";
-const WRITTEN_SCRIPT: &str = "review.sh";
 const SKILL_FILE: &str = "SKILL.md";
-const INTERPRETERS: [(&str, &str); 5] =
-    [("sh", "sh"), ("bash", "bash"), ("py", "python3"), ("js", "node"), ("mjs", "node")];
 
 pub struct OwnReviewer {
     /// Without `dir` and `only`.
     pub entry: AgentEntry,
     pub files: OwnFiles,
-    /// Its files are still to be written, in the project.
-    pub is_unwritten: bool,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 impl OwnReviewer {
@@ -42,9 +33,10 @@ impl OwnReviewer {
             let file = if path.is_dir() { path.join(SKILL_FILE) } else { path.to_owned() };
             file.metadata().map_err(|error| Problem::io(&file, "read it", &error))?;
             let (entry, files) = instructions(&real_path(&file), private)?;
-            return Ok(OwnReviewer { entry, files, is_unwritten: false });
+            return Ok(OwnReviewer { entry, files });
         }
-        let mut reviewer = command(typed, project, private)?;
+        let (entry, files) = command_line::read(typed, project, private)?;
+        let mut reviewer = OwnReviewer { entry, files };
         let text = reviewer.text();
         let is_shell = |(path, text): &(&String, String)| {
             path.ends_with(".sh")
@@ -61,11 +53,11 @@ impl OwnReviewer {
         Ok(reviewer)
     }
 
-    /// Its command and its files, less the lines that are comments.
+    /// Its command and its code. A prompt may name an address or a model that it never calls.
     fn text(&self) -> String {
-        let texts = Vec::from_iter(self.files.texts().map(|(_, text)| text).chain([self.entry.command.join(" ")]));
-        let is_comment = |line: &&str| ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
-        Vec::from_iter(texts.iter().flat_map(|text| text.lines()).filter(|line| !is_comment(line))).join("\n")
+        let code =
+            self.files.texts().filter(|(path, _)| !is_prose(path) && !path.ends_with(".txt")).map(|(_, text)| text);
+        without_comments(&Vec::from_iter(code.chain([self.entry.command.join(" ")])).join("\n"))
     }
 
     /// The model that a program asks its provider for, if it names just one.
@@ -110,77 +102,6 @@ fn instructions(file: &Path, private: &[PathBuf]) -> Result<(AgentEntry, OwnFile
     } else {
         Ok((entry(AgentKind::OpenaiChat), OwnFiles::read(folder.to_owned(), vec![relative(file, folder)])?))
     }
-}
-
-fn command(line: &str, project: &Path, private: &[PathBuf]) -> Result<OwnReviewer, Vec<Problem>> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s|;&<>()"'`=$]+"#));
-    let words = if Path::new(line).is_file() { Some(vec![line.to_owned()]) } else { shlex::split(line) };
-    let words = words.filter(|words| !words.is_empty()).ok_or_else(|| {
-        Problem::new(format!("`{line}` is no whole command"), "give `--reviewer` a command whose quotes are closed")
-    })?;
-    let needs_shell = line.contains(['|', ';', '&', '<', '>', '$', '`', '~', '\n']) || words[0].contains('=');
-    let words = if needs_shell { WORD.find_iter(line).map(|word| word.as_str().to_owned()).collect() } else { words };
-    let expanded = |word: &str| match word.strip_prefix("~/").zip(std::env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => PathBuf::from(word),
-    };
-    let named = words.iter().map(|word| expanded(word)).filter(|path| path.is_file() && !is_installed(path));
-    let named = BTreeSet::from_iter(named.map(|path| real_path(&path)));
-    let is_script = |word: &&String| INTERPRETERS.iter().any(|(ending, _)| word.ends_with(&format!(".{ending}")));
-    let absent =
-        words.iter().filter(is_script).find(|word| !expanded(word).exists() && !crate::sandbox::is_installed(word));
-    if let Some(word) = absent.filter(|_| named.is_empty()) {
-        return Err(Problem::new("there is no such file", "give its path from the current folder")
-            .in_file(word)
-            .into());
-    }
-    let text = AgentEntry {
-        input: Some(InputFormat::Diff),
-        output: Some(OutputFormat::Text),
-        ..AgentEntry::of(AgentKind::Command)
-    };
-    let files = match named.is_empty() {
-        true => OwnFiles { folder: project.join(WRITTEN_FOLDER), only: Vec::new(), tree: Tree::default() },
-        false => OwnFiles::around(&named, private)?,
-    };
-    // The reviewer starts among a case's files, where no path from the current folder leads anywhere.
-    let placed = |word: &str| match expanded(word) {
-        path if named.contains(&real_path(&path)) => format!("{{dir}}/{}", relative(&path, &files.folder)),
-        path if path.is_file() && word.contains('/') => {
-            std::path::absolute(&path).unwrap_or(path).display().to_string()
-        }
-        _ => word.to_owned(),
-    };
-    let line = WORD.replace_all(line, |word: &Captures<'_>| placed(&word[0])).into_owned();
-    if named.is_empty() {
-        if !needs_shell && !crate::sandbox::is_installed(&placed(&words[0])) {
-            let remedy = "give `--reviewer` a command that runs here, or the path of a prompt, skill or slash command";
-            return Err(Problem::new(format!("there is no program `{}`", words[0]), remedy).into());
-        }
-        let tree = Tree::from_iter([(WRITTEN_SCRIPT.to_owned(), Entry::file(format!("{line}\n")))]);
-        let entry = AgentEntry { command: vec!["sh".to_owned(), format!("{{dir}}/{WRITTEN_SCRIPT}")], ..text };
-        return Ok(OwnReviewer { entry, files: OwnFiles { tree, ..files }, is_unwritten: true });
-    }
-    let command = match needs_shell {
-        true => vec!["sh".to_owned(), "-c".to_owned(), line],
-        false => interpreter_for(&words[0], &files)?.into_iter().chain(words.iter().map(|word| placed(word))).collect(),
-    };
-    Ok(OwnReviewer { entry: AgentEntry { command, ..text }, files, is_unwritten: false })
-}
-
-/// What must start `program`, if it is one of `files` and cannot be started by itself.
-fn interpreter_for(program: &str, files: &OwnFiles) -> Result<Option<String>, Problem> {
-    let Some(entry) = files.tree.get(&relative(Path::new(program), &files.folder)) else { return Ok(None) };
-    let text = entry.blob.text()?;
-    let first_line = text.as_deref().map(|text| text.lines().next().unwrap_or_default());
-    if entry.kind == crate::files::tree::Kind::Executable && first_line.is_none_or(|line| line.starts_with("#!")) {
-        return Ok(None);
-    }
-    let stated =
-        first_line.and_then(|line| line.strip_prefix("#!")?.split_whitespace().find(|word| !word.ends_with("/env")));
-    let usual = INTERPRETERS.iter().find(|(ending, _)| program.ends_with(&format!(".{ending}"))).map(|(_, name)| *name);
-    let unknown = || Problem::new("this cannot be started by itself", "name its interpreter first, as in `ruby FILE`");
-    stated.or(usual).map(|name| Some(name.to_owned())).ok_or_else(|| unknown().in_file(program))
 }
 
 /// The provider whose variables, library or CLI a program uses.

@@ -134,6 +134,7 @@ fn what_cannot_work_is_refused_before_anything_is_written() {
         ("absent-tool --review", ["absent-tool", "no program"]),
         ("sh 'quiet.sh", ["quiet.sh", "quotes"]),
         ("ask.md", ["Which model", "--model"]),
+        ("MY_TOKEN=made-up sh quiet.sh", ["MY_TOKEN", "--env"]),
         ("sh local.sh", ["localhost:11434", "--isolation none"]),
         ("sh quiet.sh", ["likely fixes", "--corpus real"]),
     ] {
@@ -159,4 +160,50 @@ fn on_a_terminal_it_asks_for_what_is_missing_and_again_after_a_slip() {
     let shown = Outcome::of(&mut terminal).exits(0).stdout;
     assert!(shown.contains("give two prices") && shown.contains("1 change that brought in a bug"), "{shown}");
     assert!(shop.read("evals/blindrun.yaml").contains("budget_usd: 10"));
+}
+
+#[test]
+fn paths_in_flags_folders_modules_and_placeholders_still_lead_somewhere_among_a_cases_files() {
+    let shop = Shop::empty();
+    shop.write("t.sh", QUIET).write("rev/__main__.py", "").write("prompts/.env", "KEY=1\n");
+    shop.write("prompts/one.md", "Flag addresses such as http://localhost:3000.\n");
+    for (reviewer, agent) in [
+        ("sh t.sh --prompt=prompts/one.md", json!({"command": ["sh", "{dir}/t.sh", "--prompt={dir}/prompts/one.md"]})),
+        (
+            "sh t.sh prompts .",
+            json!({"command": ["sh", "{dir}/t.sh", "{dir}/prompts", "."], "only": ["prompts/one.md", "t.sh"]}),
+        ),
+        (
+            "python3 -m rev",
+            json!({"command": ["python3", "-m", "rev"], "only": ["rev"], "env": {"PYTHONPATH": "{dir}/"}}),
+        ),
+    ] {
+        shop.init(reviewer, "--corpus real").exits(0);
+        assert_holds(&shop.written_agent(), agent);
+    }
+    shop.init("grep -c . '{diff}'", "--corpus real").exits(0);
+    assert_eq!(shop.read("evals/reviewer/review.sh"), "grep -c . ${1}\n");
+    assert_eq!(shop.written_agent()["command"][2], "{diff}");
+}
+
+#[test]
+fn a_reviewer_gets_no_secret_and_nothing_of_the_repository_that_tells_of_a_fix() {
+    let shop = Shop::fixed();
+    let script =
+        "# See ./stock.sh\n. ./secrets.env\nskip='CHANGELOG.md' also='tests/fixtures'\ncat \"$HERE/prompt.md\"\n";
+    let files = [
+        ("review.sh", script),
+        ("secrets.env", "KEY=1\n"),
+        ("CHANGELOG.md", "Fixed.\n"),
+        ("prompt.md", "See `refund.sh`.\n"),
+    ];
+    shop.commit("Review changes", &files);
+    assert_eq!(
+        shop.init("sh repo/review.sh", "--repo repo").exits(0).json()["reviewer"],
+        json!(["repo/prompt.md", "repo/review.sh"])
+    );
+    shop.written_agent();
+    shop.write("skill/SKILL.md", "Review.\n").write("skill/.env", "KEY=1\n");
+    shop.init("skill", "--corpus real --model claude-x").exits(0);
+    assert!(shop.path("evals/baseline/SKILL.md").exists() && !shop.path("evals/baseline/.env").exists());
 }
