@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::Outcome;
 use super::findings::{Detection, FindingGrade, ReviewGrade};
-use super::matcher::MatchDecision;
 use super::standard::RuledKey;
 use crate::corpus::key::Defect;
 use crate::corpus::ruling::subject_of;
@@ -47,8 +46,8 @@ pub struct WantedPair {
     pub claim_id: Digest,
     pub claim: Arc<Finding>,
     pub expected: String,
-    /// The matcher's probability, if it left the pair undecided and the judge has since answered.
-    pub undecided_at: Option<f64>,
+    /// As it is graded so far, the finding neither states it nor may.
+    pub is_miss: bool,
 }
 
 /// For each review of `outcome`, the pairs that are the judge's to settle, in an order that rests on their content.
@@ -80,9 +79,7 @@ fn wanted_of(
     if ruled.rulings.get(&subject_of(&graded.finding)).is_some_and(|rulings| !rulings.is_empty()) {
         return Vec::new();
     }
-    let undecided_at = |id: &String| {
-        graded.judged.get(id).filter(|pair| pair.matcher == MatchDecision::Unsure).map(|pair| pair.probability)
-    };
+    let is_miss = |id: &String| !graded.defects.contains(id) && !graded.candidates.contains(id);
     let is_wanted = |id: &String| {
         let (detection, is_stated) = (review.defects.get(id), graded.defects.contains(id));
         let is_in_scope = match scope {
@@ -90,19 +87,19 @@ fn wanted_of(
             JudgeScope::NotFound => !is_stated && detection.is_some_and(|it| *it != Detection::Found),
             JudgeScope::EveryDefect => is_stated || detection.is_some(),
         };
-        is_in_scope || graded.candidates.contains(id) || undecided_at(id).is_some()
+        is_in_scope || graded.candidates.contains(id)
     };
     let defects = ruled.key.defects.iter().filter(|(id, _)| is_wanted(id));
-    let defects = defects.map(|(id, defect)| (expected_of(defect), undecided_at(id)));
-    let remarks = graded.remarks.iter().filter_map(|at| ruled.key.remarks().nth(*at)).map(|text| (text.clone(), None));
+    let defects = defects.map(|(id, defect)| (expected_of(defect), is_miss(id)));
+    let remarks = graded.remarks.iter().filter_map(|at| ruled.key.remarks().nth(*at)).map(|text| (text.clone(), false));
     let claim = Arc::new(anonymous(&graded.finding));
     let claim_id = Digest::of_json(&*claim);
-    let pair = |(expected, undecided_at): (String, Option<f64>)| WantedPair {
+    let pair = |(expected, is_miss): (String, bool)| WantedPair {
         id: question(case, &expected, &claim),
         claim_id,
         claim: Arc::clone(&claim),
         expected,
-        undecided_at,
+        is_miss,
     };
     defects.chain(remarks).map(pair).collect()
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Run;
 use super::grader_calls::{self, GraderBill, GraderCall, JUDGE_UNITS, MAY_BE_QUOTED};
 use super::judge_question::{JudgeQuestion, REVERSED};
+use crate::agent::entry::AgentKind;
+use crate::experiment::plan::Inputs;
 use crate::grade::judge::question;
 use crate::protocol::reply::Reply;
 use crate::protocol::{GroupJudgement, JudgeDecision, JudgeRequest, Judgement, RoleRequest};
@@ -30,8 +32,8 @@ pub struct PairHistory {
     pub alone: Option<Option<Judgement>>,
     /// When it went through the pairs of a group. Answers that differ make it unsure.
     named: Option<Judgement>,
-    /// When it said no to a whole group, and named no pairs.
-    pub denied: Option<Judgement>,
+    /// When a model said no to a whole group, and named no pairs.
+    denied: Option<Judgement>,
     /// The group that has left it open, and why.
     pub left_by: Option<(Unfinished, Arc<JudgeQuestion>)>,
 }
@@ -43,6 +45,8 @@ pub enum Unfinished {
     ConfirmationFailed,
     /// Some pair of the group may match, and the judge did not say which.
     Unnamed,
+    /// A program said no to the whole group, with no `matches` to show that it had read the pairs apart.
+    DeniedByProgram,
     Failed,
 }
 
@@ -60,6 +64,12 @@ struct GroupCalls {
     question: Arc<JudgeQuestion>,
     first: Option<Said>,
     reversed: Option<Said>,
+}
+
+/// Whether the judge writes its own prompts. It may then have been made for one pair at a time.
+pub fn is_program(inputs: &Inputs) -> bool {
+    let judge = inputs.experiment.judge.as_ref().and_then(|name| inputs.agents.get(name));
+    judge.is_some_and(|judge| judge.entry.kind == AgentKind::Command)
 }
 
 impl Transcript {
@@ -89,8 +99,12 @@ impl Transcript {
             });
             *(if call.step == REVERSED { &mut group.reversed } else { &mut group.first }) = Some(said);
         })?;
+        let is_program = is_program(&run.inputs);
         for group in groups.values() {
-            group.question.pairs().for_each(|pair| transcript.pairs.entry(pair).or_default().add(pair, group));
+            group
+                .question
+                .pairs()
+                .for_each(|pair| transcript.pairs.entry(pair).or_default().add(pair, group, is_program));
         }
         Ok(Transcript { bill, ..transcript })
     }
@@ -146,14 +160,17 @@ impl PairHistory {
         }
     }
 
-    fn add(&mut self, pair: Digest, group: &GroupCalls) {
+    fn add(&mut self, pair: Digest, group: &GroupCalls, is_program: bool) {
         let among = |named: &HashMap<Digest, Judgement>| {
             named.get(&pair).cloned().unwrap_or_else(|| judgement(JudgeDecision::No, ""))
         };
         match (&group.first, &group.reversed) {
             (None, _) => {}
             (Some(Said::Failed), _) => self.leave(Unfinished::Failed, group),
-            (Some(Said::Whole(whole)), _) if whole.decision == JudgeDecision::No => self.denied = Some(whole.clone()),
+            (Some(Said::Whole(whole)), _) if whole.decision == JudgeDecision::No => match is_program {
+                true => self.leave(Unfinished::DeniedByProgram, group),
+                false => self.denied = Some(whole.clone()),
+            },
             (Some(Said::Whole(_)), _) => self.leave(Unfinished::Unnamed, group),
             (Some(Said::Pairs(first)), Some(Said::Pairs(reversed))) => {
                 self.name(among(first));
@@ -184,8 +201,9 @@ impl PairHistory {
 
     /// A match that awaits its confirmation comes first, and then the smallest group, which was asked last.
     fn leave(&mut self, why: Unfinished, group: &GroupCalls) {
-        let rank =
-            |why, question: &JudgeQuestion| (matches!(why, Unfinished::Unnamed | Unfinished::Failed), question.size());
+        let rank = |why, question: &JudgeQuestion| {
+            (!matches!(why, Unfinished::Unconfirmed | Unfinished::ConfirmationFailed), question.size())
+        };
         if self.left_by.as_ref().is_none_or(|(earlier, question)| rank(why, &group.question) < rank(*earlier, question))
         {
             self.left_by = Some((why, Arc::clone(&group.question)));

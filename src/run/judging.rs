@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::Run;
 use super::grader_calls::{self, Watch};
 use super::judge_question::JudgeQuestion;
-use super::judge_transcript::{PairHistory, Transcript, Unfinished};
+use super::judge_transcript::{Transcript, Unfinished, is_program};
 use super::open_agents::OpenAgents;
 use crate::corpus::Case;
 use crate::experiment::plan::Inputs;
 use crate::grade::Outcome;
 use crate::grade::judge::{JudgeScope, WantedPair, wanted_pairs};
 use crate::grade::standard::{RuledKey, Standard};
-use crate::protocol::JudgeDecision;
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
 
@@ -27,7 +26,6 @@ const FEW_CLAIMS: usize = 4;
 pub struct JudgeTerms {
     scope: JudgeScope,
     by_pair: bool,
-    /// A program may have been written for one pair at a time, so its answer about a group is not simply trusted.
     is_program: bool,
     retries_failed: bool,
 }
@@ -35,11 +33,10 @@ pub struct JudgeTerms {
 impl JudgeTerms {
     pub fn of(inputs: &Inputs) -> JudgeTerms {
         let experiment = &inputs.experiment;
-        let judge = experiment.judge.as_ref().and_then(|name| inputs.agents.get(name));
         JudgeTerms {
             scope: if experiment.judge_checks_finds { JudgeScope::EveryDefect } else { JudgeScope::NotFound },
             by_pair: experiment.judge_by_pair,
-            is_program: judge.is_some_and(|judge| !judge.entry.is_model()),
+            is_program: is_program(inputs),
             retries_failed: false,
         }
     }
@@ -82,7 +79,6 @@ impl<'a> JudgeAgenda<'a> {
         let (mut questions, mut taken) = (BTreeMap::new(), HashSet::new());
         for (case, pairs) in self.reviews.values() {
             let mut review = ReviewQuestions { case, terms: self.terms, ready: Vec::new() };
-            review.check_denials(pairs, transcript);
             review.go_on(pairs.iter().filter(|pair| taken.insert(pair.id)), transcript);
             questions.extend(review.ready.into_iter().map(|question| (question.name(), question)));
         }
@@ -118,6 +114,8 @@ impl ReviewQuestions<'_> {
                     self.ready.extend(retries_failed.then(|| group.reversed()))
                 }
                 _ if history.answer().is_some() => {}
+                (_, Some((Unfinished::DeniedByProgram, _))) if pair.is_miss => {}
+                (_, Some((Unfinished::DeniedByProgram, _))) => self.ask(&[pair]),
                 (_, Some((Unfinished::Unnamed, _))) => unnamed.entry(&pair.expected).or_default().push(pair),
                 (_, Some((Unfinished::Failed, _))) if is_program => self.ask(&[pair]),
                 (_, Some((Unfinished::Failed, group))) => self.ready.extend(retries_failed.then(|| (**group).clone())),
@@ -150,22 +148,6 @@ impl ReviewQuestions<'_> {
         let smallest = groups.map(|(_, group)| group.size()).min().unwrap_or(1);
         let size = if smallest <= FEW_CLAIMS { 1 } else { smallest.div_ceil(2) };
         pairs.chunks(size).for_each(|part| self.ask(part));
-    }
-
-    /// Puts to a program alone the likeliest undecided pair of a group that it denied whole. If it then says yes, it
-    /// cannot read groups, and is asked about each undecided pair.
-    fn check_denials(&mut self, pairs: &[WantedPair], transcript: &Transcript) {
-        let denied = pairs.iter().filter(|_| self.terms.is_program).filter_map(|pair| {
-            let history = transcript.pairs.get(&pair.id).filter(|history| history.denied.is_some())?;
-            Some((pair.undecided_at?, pair, history))
-        });
-        let mut denied: Vec<(f64, &WantedPair, &PairHistory)> = denied.collect();
-        denied.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut answers = denied.iter().filter_map(|(.., history)| history.alone.as_ref()?.as_ref());
-        let checked = if answers.any(|answer| answer.decision == JudgeDecision::Yes) { denied.len() } else { 1 };
-        for (_, pair, _) in denied.into_iter().take(checked).filter(|(.., history)| history.alone.is_none()) {
-            self.ask(&[pair]);
-        }
     }
 }
 

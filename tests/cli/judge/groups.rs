@@ -124,8 +124,13 @@ fn a_judge_that_knows_only_plain_requests_finds_the_pair_in_fewer_calls_than_pai
     assert_eq!(graded, [1, 0, 2]);
     assert!(calls.len() < 12, "{}", calls.len());
 
+    // Only what the matcher left undecided is asked again alone, and not even that once the reply has `matches`.
     let (calls, graded) = by_program(NO, &long_review(), "");
-    assert_eq!((calls.len(), graded), (2, [0, 0, 3]));
+    let alone = Vec::from_iter(calls.iter().map(|call| &call["request"]).filter(|request| request["claims"].is_null()));
+    assert_eq!((calls.len() - alone.len(), graded), (1, [0, 0, 3]));
+    assert!(alone.len() >= 4 && alone.len() < 12, "{}", alone.len());
+    let (calls, graded) = by_program(r#"echo '{"decision": "no", "matches": []}'"#, &long_review(), "");
+    assert_eq!((calls.len(), graded), (1, [0, 0, 3]));
 }
 
 #[test]
@@ -136,6 +141,8 @@ fn a_program_that_cannot_read_a_group_is_asked_pair_by_pair() {
     let (calls, graded) = by_program(&refusing, &long_review(), "judge_by_pair: true");
     assert_eq!((calls.len(), graded), (12, [1, 0, 2]));
 
-    let denying = format!("case \"$request\" in *'\"claims\"'*) {NO};; *) {YES};; esac");
-    assert_eq!(by_program(&denying, &[FOREIGN.to_owned()], "").1, [2, 0, 1]);
+    let denying = format!("case \"$request\" in *'\"claims\"'*) {NO}; exit;; esac\n{}", plain_judge());
+    let mut texts = long_review();
+    texts.extend((1..=5).map(|number| format!("Der Name der Variablen {number} ist schwer zu verstehen.")));
+    assert_eq!(by_program(&denying, &texts, "").1, [1, 0, 2]);
 }
