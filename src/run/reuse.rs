@@ -7,6 +7,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::adjudication::sample;
 use super::grader_calls::{ASSESSOR_UNITS, JUDGE_UNITS, request_of};
 use super::store::Store;
 use super::store::calls::{Callee, Record, StoredCall};
@@ -14,6 +15,7 @@ use super::{Access, Run};
 use crate::agent::Profile;
 use crate::agent::entry::AgentEntry;
 use crate::corpus::Case;
+use crate::corpus::ruling::Ruling;
 use crate::experiment::plan::{Inputs, Plan};
 use crate::experiment::{Arm, Mode};
 use crate::files::tree::{Blob, BlobSource};
@@ -54,6 +56,13 @@ impl Reuse {
     /// Without `profiles` the runtimes are not yet known, and are taken to be as they were.
     pub fn find(folder: &Path, plan: &Plan, profiles: Option<&BTreeMap<String, Profile>>) -> Result<Reuse, Error> {
         let source = Run::open(folder, Access::Read)?;
+        // A sample speaks only for the run that it was drawn from, and a copy would be a second try at a first draw.
+        if sample::in_force(&source)?.is_some() {
+            let cause = "it has an audit by sample, whose corrections a new run would lose";
+            let remedy = "drop `--reuse`, run only the arms that changed, and `compare` them with this run's; \
+                          or `extend` or `regrade` this run";
+            return Err(Problem::new(cause, remedy).in_file(folder).into());
+        }
         let (mut units, mut arms) = (Vec::new(), BTreeMap::new());
         let answers = graders_answers(&source, plan, profiles)?;
         // With only recorded arms, what graders said is all that there is to take.
@@ -125,7 +134,7 @@ impl Reuse {
         Ok(reviews)
     }
 
-    /// Copies the calls, with all that they refer to, into a store that is not yet sealed.
+    /// Copies the calls, with all that they refer to, and the rulings into a store that is not yet sealed.
     pub(super) fn copy_to(&self, store: &Store, plan: &Plan) -> Result<(), Problem> {
         let (then, now) = (self.source.experiment(), &plan.inputs.experiment);
         for (earlier, unit) in &self.units {
@@ -140,7 +149,26 @@ impl Reuse {
             let answered = self.source.store.calls_of(unit)?.into_iter().filter(|call| call.record.failure.is_none());
             answered.into_iter().try_for_each(|call| self.copy(&call, unit, names, store))?;
         }
-        Ok(())
+        store.add_rulings(&self.rulings(plan)?)
+    }
+
+    /// The stored run's rulings, under the plan's names for their cases. Without them an overruled grade would count again.
+    fn rulings(&self, plan: &Plan) -> Result<Vec<(String, Ruling)>, Problem> {
+        let (then, now) = (&self.source.inputs.cases, &plan.inputs.cases);
+        let mut names = BTreeMap::<&String, BTreeSet<&String>>::new();
+        let reused = self.units.iter().map(|(earlier, unit)| (&earlier.case, &unit.case));
+        let same_task = now.iter().filter(|(name, case)| then.get(*name).is_some_and(|was| was.task == case.task));
+        for (was, is) in reused.chain(same_task.map(|(name, _)| (name, name))) {
+            names.entry(was).or_default().insert(is);
+        }
+        let mut rulings = Vec::new();
+        for (case, ruling) in self.source.store.rulings::<Ruling>()? {
+            for name in names.get(&case).into_iter().flatten() {
+                let carried = then.get(&case).zip(now.get(*name)).and_then(|(was, is)| carried(&ruling, was, is));
+                rulings.extend(carried.map(|ruling| ((*name).clone(), ruling)));
+            }
+        }
+        Ok(rulings)
     }
 
     /// `names` are an agent's in the stored run and in the new one.
@@ -167,6 +195,18 @@ impl Reuse {
         let record = Record { reused_from, ticket: None, ..record };
         store.end_call(store.begin_call(unit, &call.step, &record)?, &record, &from.output(call)?)
     }
+}
+
+/// A ruling in the case that `was`, for the case that `is`. `None` if the corpus holds it or a later one, or if it is
+/// about code that has changed.
+fn carried(ruling: &Ruling, was: &Case, is: &Case) -> Option<Ruling> {
+    if is.precedents.iter().any(|kept| kept.is_on(&ruling.subject()) && kept.at >= ruling.at) {
+        return None;
+    }
+    let seen = Vec::from_iter(ruling.snapshots.iter().filter_map(|name| was.packets.get(name)).map(Packet::identity));
+    let unchanged = is.packets.iter().filter(|(_, packet)| seen.contains(&packet.identity()));
+    let snapshots = Vec::from_iter(unchanged.map(|(name, _)| name.clone()));
+    (!snapshots.is_empty() || !ruling.decision.depends_on_snapshot()).then(|| Ruling { snapshots, ..ruling.clone() })
 }
 
 /// For the judge and the assessor, if unchanged: the stored units that are about the plan's tasks and packets.

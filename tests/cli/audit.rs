@@ -224,6 +224,90 @@ fn attempts_that_failed_or_came_after_the_draw_stay_unknown() {
 }
 
 #[test]
+fn rows_that_all_overrule_the_grader_leave_room_for_grades_that_were_right() {
+    let missed = project(&[("x", UNLISTED)], "gates: [{metric: recall, min: 0.9}]");
+    missed.run(1);
+    let ruled = rule(&missed, &export(&missed, "--sample 5"), |_| "match");
+    assert!(ruled["verdict"] == "inconclusive" && audited(&ruled, "x", "recall")[0] < 0.6, "{}", ruled["gates"]);
+
+    let found = project(&[("x", HIT)], "gates: [{metric: recall, min: 0.1}]");
+    found.run(0);
+    let ruled = rule(&found, &export(&found, "--sample 10"), |_| "no_match");
+    assert!(ruled["verdict"] == "inconclusive" && audited(&ruled, "x", "recall")[2] > 0.25, "{}", ruled["gates"]);
+}
+
+#[test]
+fn a_ruling_from_before_the_draw_counts_as_it_stands_and_is_asked_again_once_withdrawn() {
+    let gate = "gates: [{metric: recall, arm: post, against: pre, gain: 0.3}]";
+    let project = project(&[("pre", HIT), ("post", HIT)], gate);
+    project.blindrun("run --out run");
+    let mut of_pre = export(&project, "--all");
+    of_pre.retain(|row| row["finding"].contains(" #1"));
+    rule(&project, &of_pre, |_| "no_match");
+    assert_eq!(rule(&project, &export(&project, "--sample 25"), |_| "match")["verdict"], "pass");
+
+    let changed = rule(&project, &of_pre, |_| "match");
+    assert!(changed["verdict"] != "pass" && audited(&changed, "pre", "recall")[1] == 1.0);
+    let withdrawn = rule(&project, &of_pre, |_| "withdrawn");
+    assert!(withdrawn["verdict"] == "inconclusive" && audited(&withdrawn, "pre", "recall")[2] == 1.0);
+    assert_eq!(withdrawn["audit"]["blank"], of_pre.len());
+    assert_eq!(export(&project, &format!("--sample {}", of_pre.len())).len(), of_pre.len());
+}
+
+#[test]
+fn rulings_after_the_draw_move_the_estimate_and_only_widen_its_limits() {
+    let project = project(&[("x", HIT)], "gates: [{metric: recall, min: 0.7}]");
+    // With a second finding that might state the defect, a ruling on the first proves nothing by itself.
+    let with_another = project.read("x.jsonl").replace("\"]", &format!("\",{}]", json!(UNLISTED)));
+    project.write("x.jsonl", &with_another);
+    project.run(0);
+    let mut others = export(&project, "--all");
+    let rows = export(&project, "--sample 30");
+    let sampled = rule(&project, &rows, |row| if row["finding"].starts_with(HIT) { "match" } else { "no_match" });
+    assert_eq!(sampled["verdict"], "pass");
+
+    others.retain(|row| row["finding"].starts_with(HIT) && rows.iter().all(|drawn| drawn["id"] != row["id"]));
+    let overruled = rule(&project, &others[..60], |_| "no_match");
+    let [low, value, high] = audited(&overruled, "x", "recall");
+    assert!(overruled["verdict"] == "inconclusive" && low < 0.5 && value == 0.5 && high > 0.7, "{low} {value} {high}");
+}
+
+/// An arm that is called on some of eight cases, and finds the defect in each.
+fn called_project(rest: &str) -> Project {
+    let project = Project::empty();
+    numbered_cases(&project, 0..8);
+    project.experiment(
+        &[&project.agent("r", &printing(&review(&[HIT]).to_string()))],
+        &format!("isolation: none\narms: {{x: {{reviewer: r}}}}\n{rest}"),
+    );
+    project.run(0);
+    project
+}
+
+#[test]
+fn reuse_keeps_the_rulings_of_a_run_and_refuses_one_that_has_an_audit() {
+    let project = called_project("gates: [{metric: recall, min: 0.7}]");
+    rule(&project, &export(&project, "--all")[..4], |_| "no_match");
+    let reused = project.blindrun("run --reuse run --out second --json").json();
+    assert!(reused["verdict"] == "fail" && bounds(&reused["arms"]["x"]["metrics"]["recall"]) == (0.5, 0.5));
+
+    rule(&project, &export(&project, "--sample 2"), |_| "no_match");
+    project.blindrun("run --reuse run --out third").rejects(&["audit by sample", "`compare`"]);
+}
+
+#[test]
+fn a_draw_that_has_no_room_leaves_new_attempts_for_the_next() {
+    let project = called_project("cases: [c00, c01, c02, c03]");
+    rule(&project, &export(&project, "--sample 2"), |_| "no_match");
+    project.blindrun("extend run --cases * --json").json();
+    // The two rows come back with a further question, and fill the sheet.
+    let again = export(&project, "--sample 2 --metric precision");
+    assert_eq!(rule(&project, &again, |_| "false")["audit"]["attempts_outside"], 4);
+    let rest = export(&project, "--sample 10");
+    assert!(rest.len() == 6 && rule(&project, &rest, |_| "match")["audit"]["attempts_outside"] == 0);
+}
+
+#[test]
 fn a_sample_for_precision_asks_whether_each_finding_is_true() {
     let project = project(&[("x", UNLISTED)], "");
     project.run(0);

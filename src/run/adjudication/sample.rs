@@ -157,7 +157,7 @@ pub fn draw(run: &Run, most_rows: usize, metric: Option<AuditedMetric>) -> Resul
     let (blank, metrics) = (answered.blank_among(&rows), Vec::from_iter(aims.iter().map(|aim| aim.metric())));
     let drawn = Drawn { added: blank.difference(&was_blank).count(), blank: blank_rows(&rows, &blank), metrics };
     if has_grown || blank != was_blank {
-        let (at, frame) = (crate::support::clock::now(), run.store.put(&Blob::new(to_json(&population.reviews)))?);
+        let (at, frame) = (crate::support::clock::now(), run.store.put(&Blob::new(to_json(&population.into_frame())))?);
         let (rulings, metrics) = (standard.rulings.len(), drawn.metrics.clone());
         run.store.add_draw(&Draw { at, most_rows, metrics, rulings, frame, has_grown, rows, blank })?;
     }

@@ -69,8 +69,8 @@ impl Population {
         if let Some(framed) = self.reviews.get_mut(at).filter(|it| it.covers(review.defects.keys(), &self.accepted)) {
             // A known value whose ruling was taken back has to be asked for again.
             for (finding, graded) in framed.findings.iter_mut().zip(&review.findings) {
-                if finding.standing == SampleStanding::Known && !graded.is_ruled() {
-                    finding.standing = SampleStanding::Drawn;
+                if finding.prediction.rests_on_a_ruling() && !graded.is_ruled() {
+                    (finding.standing, finding.probabilities) = (SampleStanding::Drawn, [1.0; 2]);
                 }
             }
             return;
@@ -110,6 +110,12 @@ impl Population {
     pub fn drawn(&self) -> impl Iterator<Item = &FramedFinding> {
         let findings = self.reviews.iter().flat_map(|review| &review.findings);
         findings.filter(|finding| finding.standing == SampleStanding::Drawn)
+    }
+
+    /// The reviews to store. One that has not been through a draw stays outside the audit until it has.
+    pub fn into_frame(self) -> Vec<FramedReview> {
+        let new: BTreeSet<usize> = self.arms.into_values().flat_map(|arm| arm.new).collect();
+        self.reviews.into_iter().enumerate().filter(|(at, _)| !new.contains(at)).map(|(_, review)| review).collect()
     }
 
     /// Adds at most `most_rows` rows to answer. A finding that `is_answered` already takes none.

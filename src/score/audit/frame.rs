@@ -97,7 +97,7 @@ pub struct SummedReview {
     pub review: FramedReview,
     pub doubts: Vec<[Doubt; 3]>,
     pub predicted: ReviewTotals,
-    /// None of its findings is drawn or known.
+    /// None of its findings is drawn, or had a ruling when it was framed.
     pub is_undrawn: bool,
     /// By metric: for the undrawn findings that a grader decided, and for the open ones.
     pub undrawn: [[Undrawn; 2]; 3],
@@ -153,7 +153,7 @@ impl SummedReview {
         }
         SummedReview {
             predicted: ReviewTotals::of(review.findings.iter().map(|finding| &finding.prediction), |_| true),
-            is_undrawn: review.findings.iter().all(is_undrawn),
+            is_undrawn: review.findings.iter().all(|it| is_undrawn(it) && !it.prediction.rests_on_a_ruling()),
             review,
             doubts,
             undrawn,

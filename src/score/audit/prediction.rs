@@ -90,6 +90,11 @@ impl Prediction {
         Prediction { states: vec![is_best; self.states.len()], real: is_best, wrong: 1.0 - is_best, ..*self }
     }
 
+    /// Whether a ruling, rather than a grader, said what it states.
+    pub fn rests_on_a_ruling(&self) -> bool {
+        self.errs[0] == 0.0
+    }
+
     fn states_nothing(&self) -> f32 {
         self.states.iter().map(|states| 1.0 - states).product()
     }

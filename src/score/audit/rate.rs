@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::AuditedMetric;
 use super::frame::{Audit, Undrawn};
-use super::reading::{AttemptAt, AttemptReading, DrawnStep, HIGH, LIKELY, LOW};
+use super::reading::{AttemptAt, AttemptReading, DrawnStep, HIGH, LIKELY, LOW, LaterRulings};
 use crate::score::metrics::Scope;
 use crate::score::sample::{Range, Sample};
 use crate::score::series::{Series, paired};
@@ -19,6 +19,8 @@ use crate::score::tally::Attempt;
 const FEWEST_REVIEWS: usize = 2;
 /// Shares are rounded to this many steps, so that errors which undo every prediction leave exactly 0 or 1.
 const FINEST: f64 = 1e12;
+/// How often a correction is expected to be wrong for an undrawn finding, beside the graders' own decisions.
+const CORRECTION_ERRS: f64 = 0.1;
 
 #[derive(Clone)]
 pub struct AuditedRate {
@@ -111,6 +113,7 @@ struct RateSums {
     parts: [Fraction; 3],
     possible: [Fraction; 2],
     undrawn: Undrawn,
+    later: LaterRulings,
     trials: f64,
     /// The drawn reviews by ID, each with the weight of all the attempts that made it.
     drawn: BTreeMap<u64, (f64, AttemptReading)>,
@@ -128,6 +131,8 @@ impl<'a> RateWithParts<'a> {
             let parts = sums.parts.iter_mut().chain(&mut sums.possible);
             parts.zip(reading.parts.iter().chain(&reading.possible)).for_each(|(sum, it)| *sum = sum.plus(*it, weight));
             sums.undrawn.add(&reading.undrawn, weight);
+            sums.later.change = sums.later.change.plus(reading.later.change, weight);
+            sums.later.size += weight * reading.later.size;
             sums.trials += if reading.parts[LIKELY].of > 0.0 { weight } else { 0.0 };
             let ends = [reading.parts[LOW], reading.parts[HIGH]];
             if !reading.steps.is_empty() {
@@ -152,6 +157,16 @@ impl RateSums {
         steps.map(|(weight, step)| weight * value(step) * (1.0 - step.probability) / step.probability).sum()
     }
 
+    /// What one error towards the end `way` would stand for. Where the undrawn findings were corrected away from that
+    /// end, a grade that was right after all is such an error too, and the only kind if all the rows erred alike.
+    fn unseen_stands_for(&self, way: usize, corrected_away: f64) -> f64 {
+        let Undrawn { likelihood, stands_for, .. } = self.undrawn;
+        let mean = |way: usize| stands_for[way] / likelihood[way].max(f64::MIN_POSITIVE);
+        let undone = CORRECTION_ERRS * corrected_away;
+        let of_both = (stands_for[way] + undone * mean(1 - way)) / (likelihood[way] + undone).max(f64::MIN_POSITIVE);
+        of_both.max(mean(way))
+    }
+
     fn rate(&self, draws: u32) -> Option<AuditedRate> {
         let share = |it: Fraction, otherwise: f64| {
             if it.of > 0.0 { ((it.hits / it.of * FINEST).round() / FINEST).clamp(0.0, 1.0) } else { otherwise }
@@ -166,10 +181,18 @@ impl RateSums {
             hits: self.extrapolated(|step| step.change[view].hits),
             of: self.extrapolated(|step| step.change[view].of),
         });
-        let totals = [LOW, HIGH, LIKELY].map(|view| self.parts[view].plus(errors[view], scale));
         let size = Some(self.parts[LIKELY].of).filter(|size| *size > 0.0)?;
-        let rates =
-            totals.map(|it| share(it, possible.low.midpoint(possible.high)).max(possible.low).min(possible.high));
+        let rates_with = |known: Fraction, scale: f64| {
+            let totals = [LOW, HIGH, LIKELY].map(|view| self.parts[view].plus(known, 1.0).plus(errors[view], scale));
+            totals.map(|it| share(it, possible.low.midpoint(possible.high)).max(possible.low).min(possible.high))
+        };
+        let rates = rates_with(Fraction::default(), scale);
+        // Later rulings are known values, but a person chose them, so the sample may not stand for what they leave.
+        // The range therefore holds the rates both with them and without.
+        let left = (1.0 - self.later.size / self.undrawn.size.max(f64::MIN_POSITIVE)).max(0.0);
+        let informed = rates_with(self.later.change, scale * left);
+        let ends = [rates[LOW], rates[HIGH], informed[LOW], informed[HIGH]];
+        let range = Range { low: ends.into_iter().fold(1.0, f64::min), high: ends.into_iter().fold(0.0, f64::max) };
 
         // Residuals about a fitted ratio are too small, and from few reviews they are themselves uncertain.
         let widening = scale * ((reviews + 1) as f64 / reviews.saturating_sub(1).max(1) as f64).sqrt();
@@ -188,14 +211,15 @@ impl RateSums {
                     );
                 }
             }
-            let stands_for = self.undrawn.stands_for[view] / self.undrawn.likelihood[view].max(f64::MIN_POSITIVE);
+            let corrected_away = (-sign * scale * size * pull(errors[view])).max(0.0);
+            let stands_for = self.unseen_stands_for(view, corrected_away);
             let unseen = if is_blind { f64::INFINITY } else { scale * stands_for / size };
             SamplingError { seen, unseen: vec![unseen], variance: 0.0, draws }
         };
         let squared = |change: Fraction| ((change.hits - rates[LIKELY] * change.of) / size).powi(2);
         Some(AuditedRate {
-            value: rates[LIKELY].max(rates[LOW].min(rates[HIGH])).min(rates[LOW].max(rates[HIGH])),
-            range: Range { low: rates[LOW].min(rates[HIGH]), high: rates[LOW].max(rates[HIGH]) },
+            value: informed[LIKELY].max(range.low).min(range.high),
+            range,
             possible,
             errors: [error(LOW, -1.0), error(HIGH, 1.0)],
             trials: self.trials,

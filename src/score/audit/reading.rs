@@ -21,6 +21,15 @@ pub struct AttemptReading {
     /// Its findings that were drawn by chance, the likeliest first.
     pub steps: Vec<DrawnStep>,
     pub undrawn: Undrawn,
+    pub later: LaterRulings,
+}
+
+/// Rulings that were made after the draw on findings outside the sample.
+#[derive(Clone, Copy, Default)]
+pub struct LaterRulings {
+    pub change: Fraction,
+    /// The doubt of the findings that they settle.
+    pub size: f64,
 }
 
 /// What one ruling changed, given those before it.
@@ -53,6 +62,7 @@ impl AttemptReading {
             possible: [low, high],
             steps: Vec::new(),
             undrawn: Undrawn::default(),
+            later: LaterRulings::default(),
         }
     }
 
@@ -90,7 +100,7 @@ impl AttemptAt<'_> {
         if !are_open_known {
             reading.undrawn.add(open, 1.0);
         }
-        if summed.is_undrawn && !are_open_known && summed.review.defects == self.defects {
+        if summed.is_undrawn && outline.ruled.is_empty() && !are_open_known && summed.review.defects == self.defects {
             reading.parts = [summed.predicted.part(metric, self.defects.len()); 3];
         } else {
             self.put_in_rulings(summed, metric, are_open_known, &mut reading);
@@ -116,6 +126,8 @@ impl AttemptAt<'_> {
         let mut views = [predicted.clone(), predicted.clone(), predicted];
         let probability = |at: usize| match &review.findings[at] {
             _ if are_open_known && doubt(at).is_open => Some(1.0),
+            // No sample checks what a ruling had settled, so it is read as it stands: it may be changed or withdrawn.
+            finding if finding.prediction.rests_on_a_ruling() && doubt(at).size() == 0.0 => Some(1.0),
             finding => (finding.standing != SampleStanding::Undrawn).then(|| finding.probability_in(metric)),
         };
         let mut drawn: Vec<(usize, f64)> =
@@ -138,6 +150,14 @@ impl AttemptAt<'_> {
             into.steps.push(DrawnStep { probability, size: doubt(at).size(), change });
             into.parts = after;
         }
+
+        for ruled in self.attempt.review.ruled.iter().filter(|ruled| probability(ruled.at).is_none()) {
+            let [worst, best] = &ruled.extremes;
+            let is_settled = if metric == AuditedMetric::Recall { worst.states == best.states } else { worst == best };
+            into.later.size += if is_settled { doubt(ruled.at).size() } else { 0.0 };
+            views[LIKELY][ruled.at] = ruled.guess.clone();
+        }
+        into.later.change = self.part(&views[LIKELY], &framed_at, metric, LIKELY).plus(into.parts[LIKELY], -1.0);
     }
 
     /// What a drawn finding turned out to say. A blank row may have said anything, and is likely at its worst.

@@ -60,6 +60,7 @@ impl AuditSummary {
                     };
                     for (at, finding) in summed.review.findings.iter().enumerate() {
                         match (finding.standing, attempt.review.ruling_at(at)) {
+                            (_, None) if finding.prediction.rests_on_a_ruling() => blank.extend([&finding.id]),
                             (SampleStanding::Undrawn, _) | (SampleStanding::Known, Some(_)) => {}
                             (_, None) => blank.extend([&finding.id]),
                             (SampleStanding::Drawn, Some(ruling)) => {
@@ -93,7 +94,8 @@ fn verdicts(
         Some((*said, worst.states[at]))
     });
     let pairs: Vec<(f32, f32)> = pairs.collect();
-    let has_decided = !pairs.is_empty() && predicted.errs[0] > 0.0 && pairs.iter().all(|(said, _)| said.fract() == 0.0);
+    let has_decided =
+        !pairs.is_empty() && !predicted.rests_on_a_ruling() && pairs.iter().all(|(said, _)| said.fract() == 0.0);
     let grader = if finding.is_judged { AuditedGrader::Judge } else { AuditedGrader::Matcher };
     let of_defects = has_decided.then(|| (grader, pairs.iter().any(|(said, is)| said != is)));
 

@@ -100,7 +100,7 @@ impl Graders {
                 None => decided(is_true != is_misjudged, self.by),
             };
             for _ in 0..1 + usize::from(self.has_duplicates && is_true && defect.is_some()) {
-                let finding = Finding::new("F", &random.u64(..).to_string());
+                let finding = Finding::new("F", random.u64(..).to_string());
                 findings.push(TrueFinding {
                     automatic: FindingGrade { finding: finding.clone(), ..automatic.clone() },
                     ruled: FindingGrade { finding, ..decided(is_true, DecidedBy::Ruling) },
