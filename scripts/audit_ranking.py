@@ -13,7 +13,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Pair = tuple[str, str]
 
 ROWS_A_TOOL = 30
 LEAST_SHARE = 0.7
@@ -21,27 +26,28 @@ LEAST_SHARE = 0.7
 JUDGE = "opus-4.5"
 
 
-def words(text):
+def words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", text.lower()))
 
 
-def stated_defects(reviews):
+def stated_defects(reviews: list[Json]) -> dict[tuple[str, tuple[str, ...]], set[str]]:
     """The defects that each finding states, by case and text. A find that JUDGE missed goes to the nearest finding."""
-    stated = {}
+    stated: dict[tuple[str, tuple[str, ...]], set[str]] = {}
     for review in reviews:
         findings = {finding["id"]: finding["text"] for finding in review["findings"]}
         for defect in review["expected"]:
             if findings and review["labels"][defect["id"]]:
-                nearest = max(findings.values(), key=lambda text, key=defect["text"]: len(words(text) & words(key)))
+                shared = {text: len(words(text) & words(defect["text"])) for text in findings.values()}
+                nearest = max(shared, key=shared.__getitem__)
                 text = findings.get(review["judges"][JUDGE]["found"].get(defect["id"]), nearest)
                 stated.setdefault((review["group"], tuple(text.split())), set()).add(defect["id"])
     return stated
 
 
-def write_project(folder, reviews):
+def write_project(folder: Path, reviews: list[Json]) -> list[str]:
     """JSON is YAML, so each file is written as that."""
 
-    def write(path, *values):
+    def write(path: str, *values: object) -> None:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text("".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values))
 
@@ -60,18 +66,19 @@ def write_project(folder, reviews):
 
 
 class Bench:
-    def __init__(self, binary, folder, reviews):
+    def __init__(self, binary: Path, folder: Path, reviews: list[Json]) -> None:
         self.binary, self.folder, self.stated = binary, folder, stated_defects(reviews)
         self.tools = write_project(folder, reviews)
         self.blindrun("run", "--out", "unruled")
 
-    def blindrun(self, *arguments):
+    def blindrun(self, *arguments: str) -> Json:
         done = subprocess.run([self.binary, *arguments, "--json"], cwd=self.folder, capture_output=True, text=True)
         if done.returncode not in (0, 1):
             sys.exit(f"blindrun {' '.join(arguments)} exited {done.returncode}:\n{done.stderr}")
-        return json.loads(done.stdout)
+        printed: Json = json.loads(done.stdout)
+        return printed
 
-    def ruled_copy(self, name, *flags):
+    def ruled_copy(self, name: str, *flags: str) -> Json:
         """Rules on what `adjudicate` exports with these flags, and gives the report."""
         shutil.copytree(self.folder / "unruled", self.folder / name)
         self.blindrun("adjudicate", name, "--export", f"{name}.csv", *flags)
@@ -83,30 +90,30 @@ class Bench:
             for row in rows:
                 # A spreadsheet's cell may start with an apostrophe that the finding lacks.
                 texts = (tuple(text.split()) for text in (row["finding"], row["finding"].removeprefix("'")))
-                defects = set().union(*(self.stated.get((row["case"], text), ()) for text in texts))
+                defects = set[str]().union(*(self.stated.get((row["case"], text), ()) for text in texts))
                 writer.writerow([row["id"], "match" if defects else "no_match", ",".join(sorted(defects))])
         return self.blindrun("adjudicate", name, "--import", "ruled.csv")
 
-    def pairs_apart(self, name, report, pairs):
+    def pairs_apart(self, name: str, report: Json, pairs: Iterable[Pair]) -> tuple[set[Pair], set[Pair]]:
         """The pairs of a better tool and a worse one: by `compare`, and by the report's ranking."""
-        compared = set()
+        compared: set[Pair] = set()
         for first, second in pairs:
             verdict = self.blindrun("compare", f"{name}:{first}", f"{name}:{second}")["metrics"]["recall"]["verdict"]
             compared |= {"better": {(second, first)}, "worse": {(first, second)}}.get(verdict, set())
         return compared, {(arm["arm"], worse) for arm in report["ranking"]["arms"] for worse in arm["better_than"]}
 
 
-def recalls(report):
+def recalls(report: Json) -> dict[str, Json]:
     return {name: arm["metrics"]["recall"] for name, arm in report["arms"].items()}
 
 
-def measure(bench, draws):
+def measure(bench: Bench, draws: int) -> bool:
     labelled = bench.ruled_copy("labelled", "--all")
     truth = {tool: recall["low"] for tool, recall in recalls(labelled).items()}
     every_pair = list(itertools.combinations(bench.tools, 2))
     wanted = bench.pairs_apart("labelled", labelled, every_pair)
 
-    def row(name, run, report):
+    def row(name: str, run: str, report: Json) -> tuple[int, int]:
         # Any other pair can be neither kept nor the wrong way round.
         value = {tool: recall["estimate"]["value"] for tool, recall in recalls(report).items()}
         swapped = {(a, b) for a, b in every_pair if (value[a] - value[b]) * (truth[a] - truth[b]) <= 0}
@@ -128,7 +135,7 @@ def measure(bench, draws):
     return share >= LEAST_SHARE and not any(wrong for _, wrong in results)
 
 
-def main():
+def main() -> None:
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     reviews = [json.loads(line) for line in Path(sys.argv[2]).read_text().splitlines()]
