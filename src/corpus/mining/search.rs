@@ -14,6 +14,8 @@ use crate::support::error::Problem;
 const GROWTH: usize = 4;
 /// How far behind a commit on which the tests show nothing the search looks for one on which they do.
 const LOOKS_BEHIND: [usize; 3] = [1, 4, 16];
+/// Each run that does not end costs its whole time limit, and old code that hangs once will hang again.
+const MOST_UNENDED: usize = 2;
 
 pub struct Search<'a> {
     miner: &'a Arc<Miner>,
@@ -21,20 +23,25 @@ pub struct Search<'a> {
     fix: &'a Fix,
     tests: &'a FixTests,
     results: HashMap<String, TestResult>,
+    unended: usize,
 }
 
 impl<'a> Search<'a> {
     pub fn new(miner: &'a Arc<Miner>, runner: &'a TestRunner, fix: &'a Fix, tests: &'a FixTests) -> Search<'a> {
-        Search { miner, runner, fix, tests, results: [(fix.parent.clone(), TestResult::FailsAlike)].into() }
+        Search { miner, runner, fix, tests, results: [(fix.parent.clone(), TestResult::FailsAlike)].into(), unended: 0 }
     }
 
     pub async fn at(&mut self, commit: &str) -> Result<TestResult, Problem> {
         if let Some(result) = self.results.get(commit) {
             return Ok(*result);
+        } else if self.unended >= MOST_UNENDED {
+            return Ok(TestResult::Unclear);
         }
         let (miner, hash) = (Arc::clone(self.miner), commit.to_owned());
         let files = blocking(move || miner.files(&hash)).await?;
-        let result = self.tests.result_of(&self.runner.run_tests(self.tests, &files).await?);
+        let run = self.runner.run_tests(self.tests, &files).await?;
+        self.unended += usize::from(run.ending.is_err());
+        let result = self.tests.result_of(&run);
         self.results.insert(commit.to_owned(), result);
         Ok(result)
     }

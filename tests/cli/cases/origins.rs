@@ -154,3 +154,18 @@ fn a_change_that_only_uncovers_an_older_bug_is_flagged() {
     assert_holds(&made, json!({"introduced": switch, "evidence": "proved"}));
     assert_warns(&made, "uncovered an older bug");
 }
+
+#[test]
+fn the_search_gives_up_on_old_code_that_hangs() {
+    let shop = Shop::empty();
+    let hangs = format!("echo >>'{}'\nsleep 600\n", shop.path("hangs").display());
+    for n in 0..20 {
+        shop.commit("Wait", &[("refund.sh", &format!("{hangs}# {n}\n"))]);
+    }
+    let bug = shop.commit("Add refunds", &[("refund.sh", BUGGY)]);
+    shop.commit(DEFECT, &[("refund.sh", FIXED), ("tests/refund.sh", NEW_TEST)]);
+    let made = shop.with_test("from-fix HEAD --isolation none --timeout 3s", "sh {tests}").exits(0).json();
+    assert_holds(&made, json!({"introduced": bug, "evidence": "blamed"}));
+    // The third is the check of whether the tests can be the case's oracle.
+    assert!(shop.read("hangs").lines().count() <= 3);
+}
