@@ -40,7 +40,7 @@ pub async fn make_all<F: Future<Output = Result<Answer, Halt>>>(
         Ok(_) | Err(Halt::Owed) => Ok(()),
         Err(Halt::Broken(problem)) => Err(problem),
     };
-    let calls = calls.take_while(|_| agents.admission.stop().is_none()).map(|call| made(call));
+    let calls = calls.take_while(|_| agents.admission.stop().is_none()).map(made);
     let mut calls = futures::stream::iter(calls).buffer_unordered(agents.admission.jobs);
     while calls.try_next().await?.is_some() {
         done += 1;
