@@ -202,6 +202,24 @@ fn a_regrade_cannot_hide_the_errors_that_were_seen_and_a_new_defect_needs_a_new_
 }
 
 #[test]
+fn a_defect_that_is_reworded_under_its_id_needs_a_new_draw() {
+    let project = project(&[("x", HIT)], "");
+    project.run(0);
+    let rows = export(&project, "--sample 40");
+    assert!(audited(&rule(&project, &rows, |_| "match"), "x", "recall")[0] > 0.6);
+
+    for case in 0..CASES {
+        let key = json!({"format": 1, "defects": {"fee": {"description": UNLISTED}}, "snapshots": {"a": {"defects": ["fee"]}}});
+        project.write(&format!("corpus/c{case:02}/key.yaml"), &key.to_string());
+    }
+    let changed = project.blindrun("regrade run --corpus corpus --json").json();
+    assert!(changed["audit"]["attempts_outside"] == 80 && audited(&changed, "x", "recall")[0] < 0.34, "{changed}");
+    let rows = export(&project, "--sample 40");
+    let again = rule(&project, &rows, |_| "no_match");
+    assert!(again["audit"]["attempts_outside"] == 0 && audited(&again, "x", "recall")[1] < 0.4, "{again}");
+}
+
+#[test]
 fn attempts_that_failed_or_came_after_the_draw_stay_unknown() {
     let project = Project::empty();
     numbered_cases(&project, 0..8);

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::ItemId;
+use crate::corpus::key::Key;
 use crate::corpus::ruling::{Decision, Ruling, subject_of};
 use crate::experiment::metric::Metric;
 use crate::files::tree::Blob;
@@ -29,11 +30,17 @@ struct Draw {
     rulings: usize,
     /// The blob that holds every finding's prediction and probability.
     frame: Digest,
+    /// What those predictions were of.
+    descriptions: Descriptions,
     has_grown: bool,
     /// All the rows of the sample so far, and those that were blank once it was drawn.
     rows: BTreeMap<String, SampleQuestion>,
     blank: BTreeSet<String>,
 }
+
+/// The digest of each defect's description, by case and ID.
+#[derive(Serialize, Deserialize)]
+struct Descriptions(BTreeMap<String, BTreeMap<String, Digest>>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,7 +77,14 @@ pub struct Drawn {
 
 /// The frame that was last read, since each report of a run needs the same one.
 #[derive(Default)]
-pub struct LastFrame(Mutex<Option<(Digest, Arc<Frame>)>>);
+pub struct LastFrame(Mutex<Option<(FrameSource, Arc<Frame>)>>);
+
+/// A stored frame, and the cases that it no longer speaks for.
+#[derive(PartialEq)]
+struct FrameSource {
+    blob: Digest,
+    reworded: BTreeSet<String>,
+}
 
 /// The rows that have a ruling, each with the most that it answers.
 struct AnsweredRows(HashMap<String, SampleQuestion>);
@@ -84,6 +98,32 @@ impl SampleQuestion {
                  Rule `new_defect`, `tolerated` or `false`."
             }
         }
+    }
+}
+
+impl Descriptions {
+    fn of(standard: &Standard) -> Descriptions {
+        let digests = |key: &Key| key.defects.iter().map(|(id, it)| (id.clone(), Digest::of(&it.description))).collect();
+        Descriptions(standard.answers.iter().map(|(case, answers)| (case.clone(), digests(&answers.key))).collect())
+    }
+}
+
+impl FrameSource {
+    /// A reworded defect may be another one under the same ID, of which neither predictions nor rulings say anything.
+    fn of(draw: &Draw, now: &Descriptions) -> FrameSource {
+        let is_reworded = |case: &String, id: &String, then: &Digest| {
+            now.0.get(case).and_then(|defects| defects.get(id)).is_some_and(|now| now != then)
+        };
+        let cases = draw.descriptions.0.iter();
+        let reworded = cases.filter(|(case, defects)| defects.iter().any(|(id, then)| is_reworded(case, id, then)));
+        FrameSource { blob: draw.frame, reworded: reworded.map(|(case, _)| case.clone()).collect() }
+    }
+
+    fn read(&self, run: &Run) -> Result<Vec<FramedReview>, Problem> {
+        let mut reviews: Vec<FramedReview> =
+            serde_json::from_str(&run.store.text(self.blob)?).map_err(|error| run.store.damaged(error))?;
+        reviews.retain(|review| !self.reworded.contains(&review.case));
+        Ok(reviews)
     }
 }
 
@@ -123,7 +163,8 @@ pub fn draw(run: &Run, most_rows: usize, metric: Option<AuditedMetric>) -> Resul
         return Ok(Drawn { added: 0, blank: blank_rows(&last.rows, &was_blank), metrics: last.metrics.clone() });
     }
 
-    let earlier = last.as_ref().map(|last| framed_reviews(run, last.frame)).transpose()?;
+    let descriptions = Descriptions::of(&standard);
+    let earlier = last.as_ref().map(|last| FrameSource::of(last, &descriptions).read(run)).transpose()?;
     let mut population = Population::new(earlier.unwrap_or_default(), accepted(&standard.rulings));
     run.grades().each_grade(|graded| {
         let (arm, case) = (&graded.unit.arm, &graded.unit.case);
@@ -159,7 +200,7 @@ pub fn draw(run: &Run, most_rows: usize, metric: Option<AuditedMetric>) -> Resul
     if has_grown || blank != was_blank {
         let (at, frame) = (crate::support::clock::now(), run.store.put(&Blob::new(to_json(&population.into_frame())))?);
         let (rulings, metrics) = (standard.rulings.len(), drawn.metrics.clone());
-        run.store.add_draw(&Draw { at, most_rows, metrics, rulings, frame, has_grown, rows, blank })?;
+        run.store.add_draw(&Draw { at, most_rows, metrics, rulings, frame, descriptions, has_grown, rows, blank })?;
     }
     Ok(drawn)
 }
@@ -199,7 +240,8 @@ pub fn in_force(run: &Run) -> Result<Option<Audit>, Problem> {
     if draws.is_empty() {
         return Ok(None);
     }
-    let rulings: Vec<(String, Ruling)> = run.store.rulings()?;
+    let standard = run.grades().standard()?;
+    let rulings = &standard.rulings;
     let ends = draws.iter().skip(1).map(|next| next.rulings).chain([rulings.len()]);
     let (mut last, mut looks, mut has_grown) = (None, 0, false);
     for (draw, end) in draws.iter().zip(ends) {
@@ -212,16 +254,13 @@ pub fn in_force(run: &Run) -> Result<Option<Audit>, Problem> {
     }
     let Some(last) = last else { return Ok(None) };
     let mut cached = run.last_frame.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let frame = match cached.take().filter(|(digest, _)| *digest == last.frame) {
+    let source = FrameSource::of(last, &Descriptions::of(&standard));
+    let frame = match cached.take().filter(|(known, _)| *known == source) {
         Some((_, frame)) => frame,
-        None => Arc::new(Frame::new(framed_reviews(run, last.frame)?)),
+        None => Arc::new(Frame::new(source.read(run)?)),
     };
-    *cached = Some((last.frame, Arc::clone(&frame)));
-    Ok(Some(Audit { frame, draws: looks, accepted: accepted(&rulings) }))
-}
-
-fn framed_reviews(run: &Run, frame: Digest) -> Result<Vec<FramedReview>, Problem> {
-    serde_json::from_str(&run.store.text(frame)?).map_err(|error| run.store.damaged(error))
+    *cached = Some((source, Arc::clone(&frame)));
+    Ok(Some(Audit { frame, draws: looks, accepted: accepted(rulings) }))
 }
 
 fn accepted(rulings: &[(String, Ruling)]) -> BTreeSet<String> {

@@ -89,7 +89,7 @@ impl Population {
             }
         });
         let defects = review.defects.keys().cloned().collect();
-        let mut framed = FramedReview { id, defects, random: 1.0, findings: findings.collect() };
+        let mut framed = FramedReview { id, case: case.to_owned(), defects, random: 1.0, findings: findings.collect() };
         let leads = possible_leads(&framed);
         leads.iter().for_each(|at| framed.findings[*at].lead_chance = (leads.len() as f64).recip());
         match self.reviews.get_mut(at) {

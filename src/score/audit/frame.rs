@@ -18,6 +18,7 @@ const OPEN_ERRORS_HIDE: f64 = 0.05;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FramedReview {
     pub id: u64,
+    pub case: String,
     pub defects: Vec<String>,
     /// Uniform from 0 to 1. A finding is drawn if its probability is above it.
     pub random: f64,
