@@ -66,7 +66,6 @@ pub struct RuledKey {
     /// The IDs of those. Nobody has shown that the other snapshots lack them.
     pub accepted: BTreeSet<String>,
     pub rulings: BTreeMap<Subject, Vec<Ruling>>,
-    pub digest: Digest,
 }
 
 impl Standard {
@@ -107,8 +106,13 @@ impl Standard {
                 accepted.insert(id.clone());
             }
         }
-        let digest = Digest::of_json(&(Spelling(&key), answers.spelt_precedents(), answers.oracle));
-        Some(RuledKey { key, accepted, rulings, digest })
+        Some(RuledKey { key, accepted, rulings })
+    }
+
+    /// The identity of a case's ruled key, with its precedents and oracle.
+    pub fn key_digest(&self, case: &str) -> Option<Digest> {
+        let (answers, key) = (self.answers.get(case)?, self.ruled_key(case)?.key);
+        Some(Digest::of_json(&(Spelling(&key), answers.spelt_precedents(), answers.oracle)))
     }
 }
 

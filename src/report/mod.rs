@@ -36,6 +36,7 @@ pub mod viewer;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -225,7 +226,11 @@ impl RunReport {
         let escalation = escalation::evaluate(experiment, tally);
         let keys = standard.answers.keys().filter_map(|case| Some((case, standard.ruled_key(case)?.key))).collect();
         let reviewers = tally.arms.iter().filter(|(name, _)| !is_control(manifest, name));
-        let mut design = design::DesignReport::of(manifest, tally, &gates, escalation.as_ref());
+        let summary = |(name, arm): (&String, _)| (name.clone(), ArmSummary::of(arm, tally, &keys));
+        let (mut design, arms) = rayon::join(
+            || design::DesignReport::of(manifest, tally, &gates, escalation.as_ref()),
+            || Vec::from_iter(&tally.arms).into_par_iter().map(summary).collect::<Vec<_>>(),
+        );
         design.design_notes.extend(preregistration::matcher_note(manifest, standard, grader));
         let controls: Vec<String> = tally.arms.keys().filter(|arm| is_control(manifest, arm)).cloned().collect();
         RunReport {
@@ -261,18 +266,14 @@ impl RunReport {
             grader,
             stop: current.and_then(|head| head.stop.clone()).filter(|_| owed > 0),
             gates,
-            arms: tally.arms.iter().map(|(name, arm)| (name.clone(), ArmSummary::of(arm, tally, &keys))).collect(),
+            arms: arms.into_iter().collect(),
             not_applicable: facts.not_applicable,
             left_out: facts.left_out,
             started: manifest.started.clone(),
             modes: experiment.modes.iter().copied().collect(),
             repeats: experiment.repeats,
             agents: agents_of(manifest, tally),
-            keys: standard
-                .answers
-                .keys()
-                .filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.digest)))
-                .collect(),
+            keys: standard.answers.keys().filter_map(|case| Some((case.clone(), standard.key_digest(case)?))).collect(),
         }
     }
 }

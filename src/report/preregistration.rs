@@ -22,7 +22,7 @@ pub fn grading_changes(facts: &RunFacts, standard: &Standard, grader: Digest) ->
     let (first, frozen) = (facts.grade_sets.first(), &facts.frozen_standard);
     let original =
         first.filter(|head| head.profile == facts.manifest.grader).map_or(frozen.grader.identity(), |head| head.grader);
-    let key = |standard: &Standard, case: &str| standard.ruled_key(case).map(|ruled| ruled.digest);
+    let key = Standard::key_digest;
     let cases = frozen.answers.keys().map(String::as_str);
     let rekeyed: Vec<&str> = cases.filter(|case| key(frozen, case) != key(standard, case)).collect();
     let changes = [

@@ -32,7 +32,7 @@ pub fn values(
         let identities = run.inputs.cases.get(name)?.packets.iter().map(|(name, packet)| (name, packet.identity()));
         Some((name.clone(), Digest::of_json(&identities.collect::<Vec<_>>())))
     });
-    let keys = cases().filter_map(|name| Some((name.clone(), standard.ruled_key(name)?.digest)));
+    let keys = cases().filter_map(|name| Some((name.clone(), standard.key_digest(name)?)));
     // Stored grades may come from an earlier version of the matcher.
     let grader = run.grades().current_grade_set()?.map_or_else(|| standard.grader.identity(), |(_, head)| head.grader);
     let checking = if experiment.judge_checks_finds { " checking finds" } else { "" };

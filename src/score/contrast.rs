@@ -68,11 +68,10 @@ impl Contrast {
     }
 
     fn of_grades(first: &Scope<'_>, second: &Scope<'_>, metric: Metric) -> Option<Contrast> {
-        let samples = [first.sample(metric)?, second.sample(metric)?];
         if let Some((first, second)) = first.rate_parts(metric).zip(second.rate_parts(metric)) {
-            return Contrast::of_rates(samples, paired(first, second));
+            return Contrast::of_rates([Sample::rate(&first)?, Sample::rate(&second)?], paired(first, second));
         }
-        let [before, after] = samples;
+        let (before, after) = (first.sample(metric)?, second.sample(metric)?);
         let (leads, varies) = match before {
             Sample::Cost { .. } => {
                 let lead = |strata: Vec<_>| Lead::Cost(strata.clone(), MeanDifference::of(&strata));

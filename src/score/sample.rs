@@ -127,7 +127,10 @@ impl Sample {
             });
             values.into_iter().map(|(value, _)| value).collect()
         };
-        Sample::Quantile { share, least: sorted(|seconds| seconds.low), most: sorted(|seconds| seconds.high) }
+        let least: Vec<f64> = sorted(|seconds| seconds.low);
+        let are_known = weighted(series).all(|(_, seconds)| seconds.low == seconds.high);
+        let most = if are_known { least.clone() } else { sorted(|seconds| seconds.high) };
+        Sample::Quantile { share, least, most }
     }
 
     pub fn n(&self) -> u64 {

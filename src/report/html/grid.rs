@@ -30,14 +30,17 @@ struct Repeats {
 impl Grid {
     /// Grades must come in order of repeat.
     pub fn add(&mut self, graded: &Graded, line: Option<Line>) {
-        self.add_mark(&graded.unit, Mark::of(&graded.outcome), line);
+        self.add_marks(&graded.unit, [(Mark::of(&graded.outcome), line)]);
     }
 
-    pub fn add_mark(&mut self, unit: &Unit, mark: Mark, line: Option<Line>) {
+    /// Adds repeats of this unit's work by its arm.
+    pub fn add_marks(&mut self, unit: &Unit, marks: impl IntoIterator<Item = (Mark, Option<Line>)>) {
         let row = self.0.entry((unit.case.clone(), unit.work.clone())).or_default();
         let repeats = row.entry(unit.arm.clone()).or_default();
-        repeats.marks.push(mark);
-        repeats.lines.push(line);
+        for (mark, line) in marks {
+            repeats.marks.push(mark);
+            repeats.lines.push(line);
+        }
     }
 
     pub fn rows(self, disclosure: Disclosure) -> Vec<GridRow> {

@@ -1,6 +1,7 @@
 //! What the viewer keeps of a run's grades, in parts, so that a ruling costs only the parts that it changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
@@ -25,6 +26,16 @@ pub struct LiveGrades {
     /// In the order of the schedule.
     parts: Vec<Part>,
     empty: Tally,
+}
+
+/// The findings about which something is open. Equal ones count once.
+pub struct Waiting {
+    /// First come those that would move the most attempts in inconclusive gates, and among them those that nobody has
+    /// ruled on. Ties are in the order of the IDs, which is a shuffle.
+    pub head: Vec<ItemId>,
+    pub total: usize,
+    /// Those that the report's count of open findings is made of.
+    pub blocking: usize,
 }
 
 /// One arm's units in one case, which follow each other in the schedule.
@@ -195,37 +206,38 @@ impl LiveGrades {
 
     pub fn grid(&self) -> Grid {
         let mut grid = Grid::default();
-        self.parts.iter().flat_map(|part| &part.units).for_each(|kept| grid.add_mark(&kept.unit, kept.mark, None));
+        for repeats in self.parts.iter().flat_map(|part| part.units.chunk_by(|a, b| a.unit.work == b.unit.work)) {
+            grid.add_marks(&repeats[0].unit, repeats.iter().map(|kept| (kept.mark, None)));
+        }
         grid
     }
 
-    /// Every finding about which something is open. First come those that would move the most attempts in inconclusive
-    /// gates, and among them those that nobody has ruled on. Ties are in the order of the IDs, which is a shuffle.
-    pub fn waiting(&self, stakes: &Stakes<'_>) -> Vec<ItemId> {
-        let mut found: HashMap<ItemId, (usize, bool)> = HashMap::new();
+    /// The findings about which something is open, of which the head holds at most `most`.
+    pub fn waiting(&self, stakes: &Stakes<'_>, most: usize) -> Waiting {
+        let mut sightings = Vec::new();
         for part in &self.parts {
             let mut weights = BTreeMap::new();
             for (finding, bearing) in part.findings.iter().filter_map(|finding| Some((finding, finding.bearing?))) {
-                let (weight, is_unruled) = found.entry(finding.id).or_default();
-                *weight +=
-                    *weights.entry(bearing).or_insert_with(|| stakes.moved(&part.arm, &part.case, bearing).len());
-                *is_unruled |= finding.is_unruled;
+                let weight =
+                    weights.entry(bearing).or_insert_with(|| stakes.moved(&part.arm, &part.case, bearing).len());
+                sightings.push((finding.id, *weight, finding.is_unruled, finding.is_reported_open));
             }
         }
-        let rank =
-            |(id, (weight, is_unruled)): (ItemId, (usize, bool))| (weight == 0, !is_unruled, usize::MAX - weight, id);
-        let mut ranked: Vec<_> = found.into_iter().map(rank).collect();
+        sightings.sort_unstable_by_key(|(id, ..)| *id);
+        let (mut ranked, mut blocking) = (Vec::new(), 0);
+        for same in sightings.chunk_by(|a, b| a.0 == b.0) {
+            let weight: usize = same.iter().map(|(_, weight, ..)| weight).sum();
+            let is_unruled = same.iter().any(|(_, _, is_unruled, _)| *is_unruled);
+            blocking += usize::from(same.iter().any(|(.., is_reported_open)| *is_reported_open));
+            ranked.push((weight == 0, !is_unruled, Reverse(weight), same[0].0));
+        }
+        let total = ranked.len();
+        if total > most {
+            ranked.select_nth_unstable(most);
+            ranked.truncate(most);
+        }
         ranked.sort_unstable();
-        ranked.into_iter().map(|(.., id)| id).collect()
-    }
-
-    /// How many different findings the report's count of open ones is made of.
-    pub fn distinct_open_findings(&self) -> usize {
-        let open = self.parts.iter().flat_map(|part| &part.findings).filter(|finding| finding.is_reported_open);
-        let mut ids: Vec<ItemId> = open.map(|finding| finding.id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids.len()
+        Waiting { head: ranked.into_iter().map(|(.., id)| id).collect(), total, blocking }
     }
 
     /// What is open about this finding, wherever it was made.
@@ -251,7 +263,7 @@ impl LiveGrades {
         &self,
         run: &Run,
         standard: &Standard,
-        ids: &HashSet<ItemId>,
+        ids: &BTreeSet<ItemId>,
         is_only_open: bool,
     ) -> Result<Vec<(ItemId, Item)>, Problem> {
         let (runner, mut variants) = (UnitRunner::new(run, standard), HashSet::new());

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::audit::AuditState;
 use super::card::Card;
-use super::live_grades::LiveGrades;
+use super::live_grades::{LiveGrades, Waiting};
 use super::priority::Stakes;
 use crate::corpus::key::Key;
 use crate::grade::standard::Standard;
@@ -82,11 +82,12 @@ impl RunReading {
             return RunReading::of(run);
         };
         self.standard = run.grades().standard()?;
-        let cases = self.grades.follow(&run, &self.standard, sets[1], &changed)?;
+        let (cases, followed) = rayon::join(
+            || self.grades.follow(&run, &self.standard, sets[1], &changed),
+            || if sets[0] == sets[1] { Ok(()) } else { self.facts.follow_rulings(&run, sets) },
+        );
+        let cases = followed.and(cases)?;
         self.head.retain(|_, item| !cases.contains(&item.case));
-        if sets[0] != sets[1] {
-            self.facts.follow_rulings(&run, sets)?;
-        }
         Ok(RunReading { version, state: None, ..self })
     }
 
@@ -107,15 +108,14 @@ impl RunReading {
             Ok::<_, Problem>((overview, AuditState::of(run, &results)?))
         };
         let queue = || {
-            let waiting = grades.waiting(&Stakes::of(&gates, run.inputs().cases.keys()));
-            let first = || waiting.iter().take(ITEMS_AT_ONCE);
-            let unread: HashSet<ItemId> = first().filter(|id| !head.contains_key(id)).copied().collect();
+            let stakes = Stakes::of(&gates, run.inputs().cases.keys());
+            let Waiting { head: first, total, blocking } = grades.waiting(&stakes, ITEMS_AT_ONCE);
+            let unread = first.iter().filter(|id| !head.contains_key(id)).copied().collect();
             head.extend(grades.items(run, standard, &unread, true)?);
-            let items: Vec<Item> = first().filter_map(|id| head.get(id)).cloned().collect();
+            let items: Vec<Item> = first.iter().filter_map(|id| head.get(id)).cloned().collect();
             let cases: HashSet<&String> = items.iter().map(|item| &item.case).collect();
             let keys =
                 cases.into_iter().filter_map(|case| Some((case.clone(), standard.ruled_key(case)?.key))).collect();
-            let (total, blocking) = (waiting.len(), grades.distinct_open_findings());
             Ok::<_, Problem>(Queue { by, total, open_findings, blocking, items, keys })
         };
         let (overview, queue) = rayon::join(overview, queue);

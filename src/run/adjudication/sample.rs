@@ -103,7 +103,8 @@ impl SampleQuestion {
 
 impl Descriptions {
     fn of(standard: &Standard) -> Descriptions {
-        let digests = |key: &Key| key.defects.iter().map(|(id, it)| (id.clone(), Digest::of(&it.description))).collect();
+        let digests =
+            |key: &Key| key.defects.iter().map(|(id, it)| (id.clone(), Digest::of(&it.description))).collect();
         Descriptions(standard.answers.iter().map(|(case, answers)| (case.clone(), digests(&answers.key))).collect())
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::{AcrossCases, Direction, MetricChange, Obstacle, RepeatsNeeded};
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
@@ -63,7 +65,7 @@ impl Arms<'_> {
     /// Every metric for which both arms have data.
     pub fn changes(&self) -> Vec<(Mode, Metric, MetricChange)> {
         let (questions, held) = self.test();
-        let changes = questions.iter().zip(held).zip(self.across_cases(&questions));
+        let changes = questions.par_iter().zip(held).zip(self.across_cases(&questions)).with_max_len(1);
         let changes = changes.map(|((question, held), across_cases)| {
             let change = self.change(question, held);
             // The test across cases goes by the grades, so it claims nothing that an audit does not bear out.
@@ -85,7 +87,8 @@ impl Arms<'_> {
     }
 
     fn test(&self) -> (Vec<Question>, Vec<Held>) {
-        let questions: Vec<Question> = measured().filter_map(|(mode, metric)| self.question(mode, metric)).collect();
+        let metrics = Vec::from_iter(measured()).into_par_iter().with_max_len(1);
+        let questions: Vec<Question> = metrics.filter_map(|(mode, metric)| self.question(mode, metric)).collect();
         let weights = self.weights(&questions, Question::can_err);
         let held = stats::holm(&weights, |at, share| questions[at].contrast.is_clear(level_for(self.analysis, share)));
         (questions, held)
@@ -180,7 +183,7 @@ impl Arms<'_> {
     }
 
     fn across_cases(&self, questions: &[Question]) -> Vec<Option<AcrossCases>> {
-        let mut tests: Vec<Option<AcrossCases>> = questions.iter().map(|question| self.flip_signs(question)).collect();
+        let mut tests: Vec<Option<AcrossCases>> = questions.par_iter().map(|it| self.flip_signs(it)).collect();
         let weights = self.weights(questions, |question| question.can_err() && question.metric.is_share());
         let is_rare =
             |at: usize, share| tests[at].is_some_and(|it| it.p / 2.0 <= 1.0 - level_for(self.analysis, share));
