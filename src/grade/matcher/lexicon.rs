@@ -1,7 +1,8 @@
 //! The profile's knowledge of review English, compiled for look-up.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use super::phrases::Phrases;

@@ -3,8 +3,9 @@
 //! A pattern is a row of slots: `is|are` takes either word, `quite?` may be absent, `*` skips up to
 //! three words, and `^` and `$` stand for the start and the end of the clause.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use crate::support::text::{self, Term, Terms};
 
