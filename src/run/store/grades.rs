@@ -163,7 +163,7 @@ impl Store {
         mut visit: impl FnMut(G, G),
     ) -> Result<(), Problem> {
         let stretches = match self.patched_between(sets)? {
-            Some(positions) => positions.into_iter().map(|position| position..position + 1).collect(),
+            Some(positions) => positions.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect(),
             None => vec![EVERY_POSITION],
         };
         for positions in stretches {

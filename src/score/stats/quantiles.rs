@@ -1,31 +1,57 @@
 //! The difference between a quantile of two arms' values on the same snapshots.
 
 use super::means::MeanDifference;
-use super::rates::{Fraction, RateDifference};
+use super::moments::{Moments, StratumMoments};
+use super::rates::RateDifference;
 use super::strata::{Stratum, pairs};
 
-/// Each step halves the range in which the limit lies, and reads every value.
+/// Each step halves the range in which the limit lies.
 const STEPS: usize = 20;
 /// The part of a median's error rate that goes to the bound by one pair's noise.
 const FOR_NOISE: f64 = 0.2;
 
-/// The least value that has `share` of the weight at or below it.
-pub fn weighted_quantile(mut values: Vec<(f64, f64)>, share: f64) -> Option<f64> {
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = share * values.iter().map(|(_, weight)| weight).sum::<f64>() - 1e-9;
-    let is_reached = |(_, weight): &(f64, f64)| {
-        left -= weight;
-        left <= 0.0
+/// One arm's values in ascending order, each with the weight of all up to and including it.
+struct Ranked(Vec<(f64, f64)>);
+
+impl Ranked {
+    fn of(strata: &[Stratum<f64>], arm: fn(&Stratum<f64>) -> &[f64]) -> Ranked {
+        let weight = |stratum: &Stratum<f64>| stratum.weight * stratum.pairs() / arm(stratum).len() as f64;
+        let values = strata.iter().flat_map(|it| arm(it).iter().map(move |value| (*value, weight(it))));
+        let (mut values, mut total) = (Vec::from_iter(values), 0.0);
+        values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, weight) in &mut values {
+            total += *weight;
+            *weight = total;
+        }
+        Ranked(values)
+    }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.0.iter().map(|(value, _)| *value)
+    }
+
+    /// The weight of the values that are at most `limit` once `shift` is taken off them.
+    fn weight_up_to(&self, limit: f64, shift: f64) -> f64 {
+        self.0[..self.0.partition_point(|(value, _)| value - shift <= limit)].last().map_or(0.0, |(_, total)| *total)
+    }
+}
+
+/// The least value that has `share` of the weight at or below it, among arms that each have a shift taken off.
+fn joint_quantile(arms: &[(&Ranked, f64)], share: f64) -> Option<f64> {
+    let weight_up_to = |limit| arms.iter().map(|(arm, shift)| arm.weight_up_to(limit, *shift)).sum::<f64>();
+    let wanted = share * weight_up_to(f64::INFINITY) - 1e-9;
+    let least_of = |(arm, shift): &(&Ranked, f64)| {
+        Some(arm.0.get(arm.0.partition_point(|(value, _)| weight_up_to(value - shift) < wanted))?.0 - shift)
     };
-    values.into_iter().find(is_reached).map(|(value, _)| value)
+    arms.iter().filter_map(least_of).reduce(f64::min)
 }
 
 /// The second arm's quantile minus the first's. A value that nothing bounds is infinite.
 pub struct QuantileDifference {
+    /// With each arm's values in ascending order.
     strata: Vec<Stratum<f64>>,
     share: f64,
-    /// Each arm's values with their weights, sorted.
-    sorted: [Vec<(f64, f64)>; 2],
+    ranked: [Ranked; 2],
     pub first: f64,
     pub second: f64,
     /// How much attempts vary. A high quantile has no use for it, since it turns on attempts that are rare.
@@ -35,23 +61,19 @@ pub struct QuantileDifference {
 }
 
 impl QuantileDifference {
-    pub fn of(strata: Vec<Stratum<f64>>, share: f64, pivot: f64) -> Option<QuantileDifference> {
-        let sorted = |arm: fn(&Stratum<f64>) -> &[f64]| {
-            let weight = |stratum: &Stratum<f64>| stratum.weight * stratum.pairs() / arm(stratum).len() as f64;
-            let values = strata.iter().flat_map(|it| arm(it).iter().map(move |value| (*value, weight(it))));
-            let mut values: Vec<(f64, f64)> = values.collect();
-            values.sort_by(|a, b| a.0.total_cmp(&b.0));
-            values
-        };
-        let sorted = [sorted(|it| &it.first), sorted(|it| &it.second)];
-        let [first, second] = sorted.clone().map(|values| weighted_quantile(values, share));
-        let are_known = sorted.iter().flatten().all(|(value, _)| value.is_finite());
+    pub fn of(mut strata: Vec<Stratum<f64>>, share: f64, pivot: f64) -> Option<QuantileDifference> {
+        for values in strata.iter_mut().flat_map(|it| [&mut it.first, &mut it.second]) {
+            values.sort_unstable_by(f64::total_cmp);
+        }
+        let ranked = [Ranked::of(&strata, |it| &it.first), Ranked::of(&strata, |it| &it.second)];
+        let [first, second] = ranked.each_ref().map(|arm| joint_quantile(&[(arm, 0.0)], share));
+        let are_known = ranked.iter().flat_map(Ranked::values).all(f64::is_finite);
         // Measured from the least value, since logarithms may be negative and the method is for amounts.
-        let least = sorted.iter().flatten().fold(0.0, |least, (value, _)| value.min(least));
+        let least = ranked.iter().flat_map(Ranked::values).fold(0.0, f64::min);
         let amounts =
             || strata.iter().map(|it| it.map(|value| value - least, |value| value - least)).collect::<Vec<_>>();
         let noise = (share == 0.5 && are_known).then(|| MeanDifference::of(&amounts()));
-        Some(QuantileDifference { first: first?, second: second?, strata, share, sorted, noise, pivot })
+        Some(QuantileDifference { first: first?, second: second?, strata, share, ranked, noise, pivot })
     }
 
     /// The same for the values' logarithms, whose difference is the logarithm of the quantiles' ratio.
@@ -87,7 +109,7 @@ impl QuantileDifference {
 
     /// Mood's test within strata: with the true difference taken off, both arms pass their joint quantile as often.
     fn lower_by_counts(&self, level: f64) -> f64 {
-        let finite = || self.sorted.iter().flatten().map(|(value, _)| *value).filter(|value| value.is_finite());
+        let finite = || self.ranked.iter().flat_map(Ranked::values).filter(|value| value.is_finite());
         let (seen, span) = (self.value(), finite().fold(f64::MIN, f64::max) - finite().fold(f64::MAX, f64::min));
         let (mut refuted, mut possible) = (-span - span.max(1e-9), seen);
         if !seen.is_finite() {
@@ -107,14 +129,41 @@ impl QuantileDifference {
     }
 
     fn is_above(&self, difference: f64, level: f64) -> bool {
-        let shifted = self.sorted[1].iter().map(|(value, weight)| (value - difference, *weight));
-        let Some(joint) = weighted_quantile(self.sorted[0].iter().copied().chain(shifted).collect(), self.share) else {
+        let Some(joint) = joint_quantile(&[(&self.ranked[0], 0.0), (&self.ranked[1], difference)], self.share) else {
             return false;
         };
-        let count = |value: f64| Fraction { hits: f64::from(value > joint), of: 1.0 };
-        let counts = self.strata.iter().map(|it| it.map(|value| count(*value), |value| count(value - difference)));
+        let passing = |values: &[f64], shift: f64| {
+            Moments::of_count(values.len() - values.partition_point(|value| value - shift <= joint), values.len())
+        };
+        let counts = self.strata.iter().map(|it| StratumMoments {
+            first: passing(&it.first, 0.0),
+            second: passing(&it.second, difference),
+            weight: it.weight,
+        });
         // So many values pass in all, so the counts differ in steps of two. One is the continuity correction.
         let one = pairs(&self.strata).recip();
-        RateDifference::of(&counts.collect::<Vec<_>>()).is_some_and(|rates| rates.is_above(one, level))
+        RateDifference::of_moments(&Vec::from_iter(counts)).is_some_and(|rates| rates.is_above(one, level))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_joint_quantile_is_that_of_all_the_shifted_values_in_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in 1..40 {
+            let mut values = || Vec::from_iter((0..count).map(|_| 1.0 / f64::from(random.u8(0..8))));
+            let strata = [Stratum { first: values(), second: values(), weight: 1.0 }];
+            let (first, second) = (Ranked::of(&strata, |it| &it.first), Ranked::of(&strata, |it| &it.second));
+            let shift = f64::from(random.i8(-2..=2)) / 4.0;
+            let mut all = Vec::from_iter(first.values().chain(second.values().map(|value| value - shift)));
+            all.sort_by(f64::total_cmp);
+            for percent in [50, 95] {
+                let found = joint_quantile(&[(&first, 0.0), (&second, shift)], percent as f64 / 100.0);
+                assert_eq!(found, Some(all[(all.len() * percent).div_ceil(100) - 1]), "{all:?}");
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The difference between two arms' rates on the same snapshots: a score test within strata, inverted for its limit.
 
-use super::strata::{Stratum, mean_and_variance, pairs};
+use super::moments::{Moments, StratumMoments};
+use super::strata::Stratum;
 use super::{bisect, normal_quantile};
 
 /// What one attempt adds to a rate. `of` is 1, unless the rate is a ratio of totals, as precision is.
@@ -38,41 +39,38 @@ struct PooledRate {
 }
 
 impl PooledRate {
-    fn of(strata: &[Stratum<Fraction>], arm: impl Fn(&Stratum<Fraction>) -> &[Fraction]) -> Option<PooledRate> {
-        let (mut hits, mut size, mut squares) = (0.0, 0.0, 0.0);
+    fn of(strata: &[StratumMoments], pairs: f64, arm: fn(&StratumMoments) -> &Moments) -> Option<PooledRate> {
+        let (mut total, mut squares) = (Fraction::default(), 0.0);
         for stratum in strata {
-            let each = stratum.pairs() / arm(stratum).len() as f64;
-            for attempt in arm(stratum) {
-                hits += stratum.weight * each * attempt.hits;
-                size += stratum.weight * each * attempt.of;
-                squares += stratum.weight * (each * attempt.of).powi(2);
-            }
+            let (attempts, weight) = (arm(stratum), stratum.weight * stratum.pairs());
+            total = total.plus(attempts.mean, weight);
+            squares += weight * stratum.pairs() / attempts.count * attempts.mean_squared_size();
         }
-        (size > 0.0).then(|| PooledRate {
-            rate: hits / size,
-            mean_size: size / pairs(strata),
-            trials: size * size / squares,
-        })
+        let Fraction { hits, of: size } = total;
+        (size > 0.0).then(|| PooledRate { rate: hits / size, mean_size: size / pairs, trials: size * size / squares })
     }
 
     /// How far these attempts pull the rate, the variance of that, and their size beside the average.
-    fn pull(&self, attempts: &[Fraction]) -> (f64, f64, f64) {
-        let pulls = attempts.iter().map(|attempt| (attempt.hits - self.rate * attempt.of) / self.mean_size);
-        let (pull, variance) = mean_and_variance(pulls);
-        let size = attempts.iter().map(|attempt| attempt.of).sum::<f64>() / attempts.len() as f64;
-        (pull, variance, size / self.mean_size)
+    fn pull(&self, attempts: &Moments) -> (f64, f64, f64) {
+        let (excess, variance) = attempts.excess_over(self.rate);
+        (excess / self.mean_size, variance / self.mean_size.powi(2), attempts.mean.of / self.mean_size)
     }
 }
 
 impl RateDifference {
     /// `None` if either arm has nothing to take a rate of.
-    ///
+    pub fn of(strata: &[Stratum<Fraction>]) -> Option<RateDifference> {
+        RateDifference::of_moments(&Vec::from_iter(strata.iter().map(StratumMoments::of)))
+    }
+
     /// A stratum's variance is estimated in two ways: from how its repeats vary, and from how far its difference
     /// lies from the one under test. The second needs no repeats, and can only overstate it. They are mixed by their
     /// degrees of freedom, which at a difference of 0 gives the variance under permuting the arms in each stratum.
-    pub fn of(strata: &[Stratum<Fraction>]) -> Option<RateDifference> {
-        let (first, second) = (PooledRate::of(strata, |it| &it.first)?, PooledRate::of(strata, |it| &it.second)?);
-        let (mut variance, mut slope, mut curvature, all) = (0.0, 0.0, 0.0, pairs(strata));
+    pub(super) fn of_moments(strata: &[StratumMoments]) -> Option<RateDifference> {
+        let all: f64 = strata.iter().map(|stratum| stratum.weight * stratum.pairs()).sum();
+        let (first, second) =
+            (PooledRate::of(strata, all, |it| &it.first)?, PooledRate::of(strata, all, |it| &it.second)?);
+        let (mut variance, mut slope, mut curvature) = (0.0, 0.0, 0.0);
         for stratum in strata {
             let (before, after) = (first.pull(&stratum.first), second.pull(&stratum.second));
             let (apart, size) = (after.0 - before.0, before.2.midpoint(after.2));
@@ -146,8 +144,8 @@ impl RateDifference {
 }
 
 /// The variance of a stratum's difference if both arms' attempts vary alike, from the variances of their means.
-fn pooled(stratum: &Stratum<Fraction>, first: f64, second: f64) -> f64 {
-    let (before, after) = (stratum.first.len() as f64, stratum.second.len() as f64);
+fn pooled(stratum: &StratumMoments, first: f64, second: f64) -> f64 {
+    let (before, after) = (stratum.first.count, stratum.second.count);
     let squares = first * before * (before - 1.0) + second * after * (after - 1.0);
     squares / (before + after - 2.0).max(1.0) * (before.recip() + after.recip())
 }
