@@ -2,6 +2,7 @@
 //!
 //! These are promises: when one fails, change the code, and neither the test nor its fixture.
 
+mod audited;
 mod fixture;
 mod interface;
 

@@ -7,11 +7,11 @@ pub const MIGRATIONS: &[&str] = &[
     // A blob may be compressed, with raw DEFLATE.
     "ALTER TABLE blobs ADD COLUMN deflated INTEGER NOT NULL DEFAULT 0",
     // A set of grades may patch a whole set. It then holds only the grades that changed, each with the row it replaces.
+    // An audit by sample keeps its draws.
     "ALTER TABLE grade_sets ADD COLUMN patches INTEGER;
      ALTER TABLE grades ADD COLUMN replaces INTEGER;
-     CREATE INDEX grades_by_replaced ON grades (replaces) WHERE replaces IS NOT NULL",
-    // The draws of an audit by sample.
-    "CREATE TABLE draws (id INTEGER PRIMARY KEY, draw TEXT NOT NULL) STRICT",
+     CREATE INDEX grades_by_replaced ON grades (replaces) WHERE replaces IS NOT NULL;
+     CREATE TABLE draws (id INTEGER PRIMARY KEY, draw TEXT NOT NULL) STRICT",
 ];
 
 pub fn format_after(migrations: &[&str]) -> u32 {

@@ -160,10 +160,7 @@ fn no_agent_may_be_granted_the_repository_or_the_cache() {
 
 #[test]
 fn a_stored_case_by_reference_and_its_stored_run_still_open() {
-    let project = Project::empty();
-    for (path, content) in files_in(&shipped("tests/fixtures/format-2/by-reference")) {
-        project.write(path.to_str().unwrap(), &content);
-    }
+    let project = Project::copy_of("tests/fixtures/format-2/by-reference");
     let pairs_passed =
         |command: &str| project.blindrun(command).exits(0).json()["arms"]["bot"]["pairs"]["passed"].take();
     assert_eq!(pairs_passed("report run --json"), 1);

@@ -1,6 +1,5 @@
 //! A temporary copy of a fixture, with the mock that its models were run against.
 
-use std::path::Path;
 
 use crate::support::provider::{Api, Provider, Seen, Turn};
 use crate::support::*;
@@ -33,27 +32,13 @@ impl Fixture {
     }
 
     pub fn open(&self) -> Opened<'_> {
-        let project = Project::empty();
-        copy_folder(&shipped(FIXTURES).join(&self.folder), &project.path(""));
+        let project = Project::copy_of(&format!("{FIXTURES}/{}", self.folder));
         Opened { fixture: self, project, provider: self.port.map(|port| Provider::on_port(port, answer)) }
     }
 
     /// None if its agents cannot run here.
     pub fn open_to_call(&self) -> Option<Opened<'_>> {
         (!self.is_sandboxed || cfg!(target_os = "linux") && needs("bwrap")).then(|| self.open())
-    }
-}
-
-fn copy_folder(from: &Path, to: &Path) {
-    std::fs::create_dir_all(to).unwrap();
-    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let target = to.join(entry.file_name());
-        if entry.path().is_dir() {
-            copy_folder(&entry.path(), &target);
-        } else {
-            // Not `fs::copy`, which would keep the modes of a read-only checkout.
-            std::fs::write(target, std::fs::read(entry.path()).unwrap()).unwrap();
-        }
     }
 }
 

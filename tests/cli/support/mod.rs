@@ -39,6 +39,19 @@ pub fn shipped(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            // Not `fs::copy`, which would keep the modes of a read-only checkout.
+            fs::write(target, fs::read(entry.path()).unwrap()).unwrap();
+        }
+    }
+}
+
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
@@ -84,6 +97,13 @@ pub struct Project {
 impl Project {
     pub fn empty() -> Project {
         Project { folder: tempfile::tempdir().unwrap() }
+    }
+
+    /// A copy of a folder of this repository.
+    pub fn copy_of(folder: &str) -> Project {
+        let project = Project::empty();
+        copy_folder(&shipped(folder), &project.path(""));
+        project
     }
 
     /// A project with the one case `refund`.
