@@ -190,7 +190,7 @@ fn a_key_with_nothing_to_draft_it_from_cannot_be_confirmed_unwritten() {
 fn a_terse_message_is_filled_out_with_the_names_of_the_new_tests() {
     let shop = Shop::buggy();
     shop.commit("Fix bug", &[("refund.sh", FIXED), ("test_refund.py", "def test_fee_is_taken_once():\n    pass\n")]);
-    assert_eq!(shop.mined("")["description"], "Fix bug. It breaks the rule: fee is taken once.");
+    assert_eq!(shop.mined("")["description"], "Fix bug. The fix's tests cover: fee is taken once.");
 }
 
 #[test]

@@ -140,7 +140,7 @@ impl Started {
         let mut lines = vec![format!("Wrote {} {place}.", self.written.join(", "))];
         if !self.cases.is_empty() {
             lines.push(format!(
-                "The corpus has {} that brought in a bug, and {}.\n\
+                "The corpus has {} that a later fix was traced to, and {}.\n\
                  Each bug is described in its case's key.yaml, in a draft taken from the fix's message. `blindrun case list` shows them.",
                 count(self.cases.len(), "change"),
                 count(self.controls.len(), "clean control"),

@@ -17,6 +17,7 @@ use super::mined::MinedCorpus;
 use super::origin::Traced;
 use super::suggest::{is_about_tooling, likely_fixes};
 use super::testing::TestRunner;
+use super::warnings::about_fix;
 use super::wording::KeyWording;
 use crate::corpus::authoring;
 use crate::corpus::code::paths::is_program;
@@ -273,11 +274,11 @@ impl Bulk<'_> {
             };
             let wording = match drafted {
                 Drafted::Bug(wording, doubt) => {
-                    troubles.extend(doubt);
+                    troubles.extend(doubt.map(|doubt| (commit.clone(), doubt)));
                     wording
                 }
                 Drafted::Failed(why) => {
-                    troubles.push(why);
+                    troubles.push((commit.clone(), why));
                     KeyWording::Message
                 }
                 Drafted::Deliberate(reason) => {
@@ -300,7 +301,8 @@ impl Bulk<'_> {
         let plan = CasePlan { name, change, defects, goal: None, has_given_base: false };
         let reason = match self.miner.draft(plan, self.runner).await {
             Ok(mut draft) if draft.summary.changed_lines <= self.miner.settings.max_lines => {
-                draft.summary.warnings.extend(troubles);
+                let fixes = draft.summary.fixes.len();
+                draft.summary.warnings.extend(troubles.into_iter().map(|(fix, it)| about_fix(&fix, fixes, it)));
                 return Ok(self.write(draft, existing.is_some())?);
             }
             Ok(draft) => format!("its change has {} lines, more than `--max-lines`", draft.summary.changed_lines),

@@ -139,7 +139,9 @@ impl Miner {
         if !plan.defects.is_empty() {
             let shown = ShownText::of(&case)?;
             for (defect, fix) in plan.defects.iter().zip(&reference.fixes) {
-                let worded = wording::defect(defect, fix, &derived.snapshots.change, &shown, &mut warnings)?;
+                let mut own = Vec::new();
+                let worded = wording::defect(defect, fix, &derived.snapshots.change, &shown, &mut own)?;
+                warnings.extend(own.into_iter().map(|it| warnings::about_fix(&fix.commit, plan.defects.len(), it)));
                 key.defects.insert(defect.id.clone(), worded);
             }
         }

@@ -58,7 +58,8 @@ pub(super) fn is_about_tooling(subject: &str) -> bool {
     static TOOLING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?ix) \b( mypy | pyright | flake8 | pylint | pep-?8 | ruff | eslint | typing | type\ (hints?|annotations?|check\w*) )\b
-            | \bfix\w*:?\ (the\ |some\ |a\ |broken\ |failing\ )* (tests?|docs?|docstrings?|documentation|comments?|style|build|ci) (\ (for|on|in|of)\b|\W*$)",
+            | \bfix\w*:?\ (the\ |some\ |a\ |broken\ |failing\ )* (tests?|docs?|docstrings?|documentation|comments?|style|build|ci) (\ (for|on|in|of)\b|\W*$)
+            | \bflaky\ (\S+\ ){0,2}tests?\b | \btests?\ (race|flak\w+)\b | ^(\w+:\ )?(skip|xfail)\ (\S+\ ){0,2}tests?\b",
         )
     });
     TOOLING.is_match(subject)
@@ -109,4 +110,21 @@ fn weigh(commit: &str, dates: &str, subject: &str, body: &str, changes: &[(&str,
         files,
         tests,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mending_a_test_is_tooling_and_mending_a_test_runner_is_not() {
+        for subject in
+            ["Fix the tests", "Fix flaky export test", "Fix test race on exit", "fix: skip slow tests on BSD"]
+        {
+            assert!(is_about_tooling(subject), "{subject}");
+        }
+        for subject in ["Fix test runner losing its variables", "Fix flaky uploads", "Do not skip nested tests"] {
+            assert!(!is_about_tooling(subject), "{subject}");
+        }
+    }
 }

@@ -7,30 +7,36 @@ use super::draft::CasePlan;
 use super::{Miner, some_of};
 use crate::corpus::Case;
 use crate::corpus::code::paths::{is_code, is_test};
-use crate::corpus::reference::{CHANGE, TWIN};
+use crate::corpus::reference::{CHANGE, TWIN, short};
 use crate::support::error::Problem;
 
 /// One side's diff is lopsided when it has this many times the changed lines of the other's, and at least 10 more.
 const LOPSIDED: usize = 3;
 
+/// A warning about one fix, which names it if its case has several.
+pub fn about_fix(commit: &str, fixes: usize, warning: String) -> String {
+    if fixes > 1 { format!("{}: {warning}", short(commit)) } else { warning }
+}
+
 pub fn of(miner: &Miner, plan: &CasePlan, case: &Case) -> Result<Vec<String>, Problem> {
     let mut warnings = Vec::new();
     for traced in plan.defects.iter().map(|defect| &defect.traced) {
-        warnings.extend(traced.fix.warnings.iter().chain(&traced.doubt).chain(&traced.untested).cloned());
+        let mut own = Vec::from_iter(traced.fix.warnings.iter().chain(&traced.doubt).chain(&traced.untested).cloned());
         let is_untouched = |path: &String| {
             case.base
                 .get(path)
                 .is_some_and(|file| case.packets.get(CHANGE).and_then(|it| it.files.get(path)) == Some(file))
         };
         if traced.fix.code.iter().all(|edit| is_untouched(&edit.path)) {
-            warnings.push(
+            own.push(
                 "the change touches no file that the fix repairs, so it may only have uncovered an older bug".into(),
             );
         }
         let binary = Vec::from_iter(traced.fix.code.iter().filter(|edit| edit.is_binary).map(|edit| &edit.path));
         if !binary.is_empty() {
-            warnings.push(format!("the fix changes binary files, whose content no diff shows: {}", some_of(&binary)));
+            own.push(format!("the fix changes binary files, whose content no diff shows: {}", some_of(&binary)));
         }
+        warnings.extend(own.into_iter().map(|warning| about_fix(&traced.fix.commit, plan.defects.len(), warning)));
     }
     if plan.change.base.is_none() {
         warnings.push("the faulty lines are as old as the repository, so every file is shown as new".to_owned());

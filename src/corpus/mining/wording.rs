@@ -112,7 +112,8 @@ fn from_message(fix: &Fix) -> Vec<String> {
     let mut sentences = sentences(&fix.message);
     if words(&sentences.join(" ")).len() < FEWEST_WORDS * 2 {
         let claim = |name: &String| words(name.trim_start_matches("test").trim_start_matches("Test")).join(" ");
-        sentences.extend(fix.test_names.iter().take(3).map(|name| format!("It breaks the rule: {}.", claim(name))));
+        let claims = Vec::from_iter(fix.test_names.iter().take(3).map(claim));
+        sentences.extend((!claims.is_empty()).then(|| format!("The fix's tests cover: {}.", claims.join("; "))));
     }
     sentences
 }

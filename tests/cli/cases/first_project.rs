@@ -158,7 +158,7 @@ fn on_a_terminal_it_asks_for_what_is_missing_and_again_after_a_slip() {
         .current_dir(shop.path(""))
         .stdin(fs::File::open(shop.path("answers")).unwrap());
     let shown = Outcome::of(&mut terminal).exits(0).stdout;
-    assert!(shown.contains("give two prices") && shown.contains("1 change that brought in a bug"), "{shown}");
+    assert!(shown.contains("give two prices") && shown.contains("1 change that a later fix was traced to"), "{shown}");
     assert!(shop.read("evals/blindrun.yaml").contains("budget_usd: 10"));
 }
 

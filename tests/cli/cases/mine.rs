@@ -92,6 +92,20 @@ fn one_commit_with_several_fixes_is_one_case_whenever_they_come() {
 }
 
 #[test]
+fn a_warning_names_its_fix_where_a_case_has_several() {
+    let history = History::new();
+    history.add("refund");
+    let first = history.fix("refund");
+    let second =
+        history.edit("Fix the cap, which was ignored for large orders", "refund", "= refund_cap", "= 2 * refund_cap");
+    let mined = history.shop.mine_all("--count 1 --test {tests} --isolation none");
+    let warnings = mined["cases"][0]["warnings"].to_string();
+    for fix in [first, second] {
+        assert!(warnings.contains(&format!("{fix:.10}: the fix added or changed no test")), "{warnings}");
+    }
+}
+
+#[test]
 fn size_and_date_narrow_it_and_a_date_that_is_none_is_refused() {
     let history = History::new();
     history.add("refund");
