@@ -10,6 +10,9 @@ use crate::experiment::metric::Metric;
 use crate::score::compare::{Comparison, DimensionRow, DimensionStanding, Direction, MetricChange, Obstacle, Side};
 use crate::support::names::name_of;
 
+/// A share that moves this far is worth a reader's notice, even with no verdict.
+pub const LARGE_CHANGE: f64 = 0.1;
+
 /// A metric's change, with the mode for the latency and cost of replays.
 pub type Changed<'a> = (Option<Mode>, Metric, &'a MetricChange);
 
@@ -67,11 +70,15 @@ pub fn in_order(comparison: &Comparison) -> Vec<Changed<'_>> {
     changes
 }
 
-/// Whether the shortest formats show it: it is one that readers come for, or it has a verdict.
+/// Whether the shortest formats show it: it is one that readers come for, it has a verdict, or it says that one side
+/// blocks far more changes.
 pub fn is_main(comparison: &Comparison, (mode, metric, change): &Changed<'_>) -> bool {
     let is_known = [change.first, change.second].iter().any(|it| it.low > 0.0 || it.high > Some(0.0));
     let is_looked_for = mode.is_none() && MEASURES.iter().any(|(measure, _)| measure == metric);
+    let ends = [(change.first.low, change.second.low)].into_iter().chain(change.first.high.zip(change.second.high));
+    let has_moved_far = ends.map(|(before, after)| (after - before).abs()).any(|moved| moved >= LARGE_CHANGE);
     *metric == comparison.primary
+        || (matches!(metric, Metric::FalseCleanRate | Metric::FalseAlarmRate) && has_moved_far)
         || change.verdict != Direction::Inconclusive
         || matches!(metric, Metric::SequencePassRate | Metric::LoopPassRate)
         || (is_looked_for && (is_known || metric.is_share()))

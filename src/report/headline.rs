@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::arms::Figure;
-use super::differences::{self, SideNames};
+use super::differences::{self, LARGE_CHANGE, SideNames};
 use super::figures::{self, count, listed};
 use super::results::{RunQuestion, RunResults};
 use super::terminal::{Cell, Tone};
@@ -14,7 +14,6 @@ use crate::support::names::name_of;
 
 /// A sentence names this many arms, and counts the rest.
 const MOST_ARMS: usize = 3;
-const LARGE_RISE: f64 = 0.1;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Headline {
@@ -48,12 +47,15 @@ impl Headline {
             (None, Some(worse)) => format!("{second} is worse than {first} in {worse}."),
             (Some(better), None) if lacks_primary_gain(comparison) => {
                 let (primary, rise) = (primary_values(comparison), possible_rise(comparison).unwrap_or_default());
-                format!("No gain in {primary} is shown. {second} is better than {first} only in {better}{rise}.")
+                format!("No gain in {primary} is shown. {second} is better than {first} only in {better}.{rise}")
             }
             (Some(better), None) => {
                 format!("{second} is better than {first} in {better}, and nothing is shown to be worse.")
             }
-            (None, None) => format!("{second} is not shown to be better or worse than {first}{}.", why_not(comparison)),
+            (None, None) => {
+                let (why, rise) = (why_not(comparison), possible_rise(comparison).unwrap_or_default());
+                format!("{second} is not shown to be better or worse than {first}{why}.{rise}")
+            }
         };
         Headline { verdict: verdict_of(std::slice::from_ref(comparison)), sentence }
     }
@@ -129,8 +131,8 @@ fn possible_rise(comparison: &Comparison) -> Option<String> {
     let change = comparison.metrics.get(&Metric::FalsePositiveRate).filter(|change| !change.is_audited)?;
     let (before, after) = (change.first.estimate?.value, change.second.estimate?.value);
     let [from, to] = [before, after].map(figures::rough_percent);
-    (after - before >= LARGE_RISE)
-        .then(|| format!(", and its false positives may have risen ({from} → {to} by an unchecked guess)"))
+    (after - before >= LARGE_CHANGE)
+        .then(|| format!(" Its false positives may have risen ({from} → {to} by an unchecked guess)."))
 }
 
 /// The first of them with its two values, and then the others in brief. The primary metric comes first.
@@ -149,12 +151,18 @@ fn metrics_that_are(verdict: Direction, comparison: &Comparison) -> Option<Strin
 
 /// What the primary metric did, and why that settles nothing.
 fn why_not(comparison: &Comparison) -> String {
-    let Some(MetricChange { first, second, obstacle, .. }) = comparison.primary_change() else { return String::new() };
+    let Some(MetricChange { first, second, obstacle, is_audited, .. }) = comparison.primary_change() else {
+        return String::new();
+    };
+    let finds_nothing = comparison.primary == Metric::Recall && !is_audited && first.low.max(second.low) == 0.0;
     let metric = figures::metric_in_words(comparison.primary);
     let [first, second] = [first, second].map(|measure| figures::shown(comparison.primary, measure));
     match obstacle {
         Some(Obstacle::NoDifference) if first == second => {
             format!(": {metric} is {first} in both, which does not show that they are alike")
+        }
+        Some(Obstacle::Unknowns) if finds_nothing => {
+            format!(": neither is credited with any defect so far, and {metric} is {first} → {second}")
         }
         Some(Obstacle::Unknowns) => format!(": too much of {metric} is still unknown ({first} → {second})"),
         Some(Obstacle::Chance | Obstacle::Correction) => {

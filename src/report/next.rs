@@ -154,11 +154,12 @@ fn doubtful_keys(results: &RunResults, folder: &str) -> Option<Next> {
     let report = &results.report;
     let arms = || results.order.iter().filter_map(|arm| report.arms.get(arm));
     let finds_nothing = arms().all(|arm| arm.defects.found == 0 && arm.defects.expected > 0);
-    let mut text = "No arm is credited with any defect, and the keys are drafts. Read the reviews beside them, and \
-                    reword a key that is off, or add a judge."
+    let mut text = "No arm is credited with any defect, and the keys are drafts. Read the reviews beside them: \
+                    reword a key that is off, delete a case that has no bug, or name a model as the experiment's `judge`."
         .to_owned();
-    if arms().any(|arm| arm.open_findings > 0) {
-        text += " Ruling on the open findings would also settle false positives.";
+    if let open @ 1.. = arms().map(|arm| arm.open_findings).sum::<u64>() {
+        let open = count(open, "open finding");
+        text += &format!(" To settle false positives, rule on the {open}, or on a sample of them.");
     }
     (finds_nothing && report.has_draft_keys() && !report.redacted).then(|| Next::new(text, [words(&["view", folder])]))
 }

@@ -214,7 +214,7 @@ fn caveats(report: &RunReport) -> Vec<String> {
 
 fn saturation(Difficulty { cases, always_found, never_found, .. }: &Difficulty) -> String {
     format!(
-        "This corpus can hardly tell these reviewers apart: of {}, {always_found} were always found and \
+        "This corpus can hardly tell these reviewers apart by recall: of {}, {always_found} were always found and \
          {never_found} never.",
         count(cases.len(), "defective case")
     )

@@ -188,7 +188,7 @@ await play({
 
   async asking(tab, url) {
     await tab.open(`${url}#rulings`);
-    await tab.sees(".rule-progress", "2 waiting: 2 behind the report's count of 3 open.");
+    await tab.sees(".rule-progress", "2 waiting: 2 blocking (3 with their repeats).");
     await skipTo(tab, "Versandgebühr");
     await tab.sees(".rule-question", "Does it state one of these defects?");
     const id = await shown(tab);

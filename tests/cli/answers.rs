@@ -61,7 +61,20 @@ fn a_reviewer_that_only_complains_more_is_not_called_better() {
         "{text}"
     );
     assert_has(&text, &["false positives may have risen", "defective changes let through"]);
-    assert_has(&text, &["`blindrun case confirm`", "reword a key that is off, or add a judge"]);
+    assert_has(&text, &["`blindrun case confirm`", "reword a key that is off", "rule on the 24 open findings"]);
+}
+
+#[test]
+fn an_inconclusive_result_says_that_nothing_was_found_and_that_more_is_blocked() {
+    let project = finding(&[("pre", 0), ("post", 0)], "");
+    for case in 0..3 {
+        for (snapshot, text) in [("a", crate::recorded::FOREIGN), ("b", UNLISTED), ("c", UNLISTED)] {
+            project.write(&format!("said/post/refund-{case:02}/{snapshot}.json"), &review(&[text]).to_string());
+        }
+    }
+    let text = printed(&project, 0);
+    assert!(text.starts_with("INCONCLUSIVE post is not shown to be better or worse than pre: neither is"), "{text}");
+    assert_has(&text, &["false positives may have risen", "false_clean_rate 100% 75%", "false_alarm_rate 0% 25%"]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ export const QUEUE = {
 
   progress({ queue: { total, open_findings, blocking } }) {
     const parts = [
-      blocking > 0 && `${blocking} behind the report's count of ${open_findings} open`,
+      blocking > 0 && `${blocking} blocking (${open_findings} with their repeats)`,
       total > blocking && `${total - blocking} that may state a defect`,
     ];
     const audit = set(el("a", "", "An audit needs far fewer."), { href: address("audit") });
