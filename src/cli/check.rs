@@ -163,6 +163,11 @@ impl CheckArguments {
             );
         }
         lines.extend(findings.tries.iter().map(|tried| format!("\n{}", tried.text())));
+        if findings.ok && !findings.tries.is_empty() {
+            lines.push(
+                "\nEvery reviewer answered. If that was read as you meant it, the experiment is ready to run.".into(),
+            );
+        }
         lines.join("\n")
     }
 }

@@ -241,7 +241,7 @@ fn trying_calls_each_reviewer_once_with_consent_and_shows_how_its_answer_was_rea
     {
         assert!(text.contains(part), "no `{part}` in {text}");
     }
-    assert!(provider.requests().len() == 1 && !project.path("reports").exists());
+    assert!(text.contains("ready to run") && provider.requests().len() == 1 && !project.path("reports").exists());
 
     project.experiment(&[&model, &chatty], &format!("{paid}\narms: {{x: {{reviewer: m}}, y: {{reviewer: c}}}}"));
     let checked = project.blindrun("check --try --yes --json").exits(4).json();
