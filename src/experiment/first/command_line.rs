@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::own_files::{OwnFiles, is_installed};
+use super::own_files::{OwnFiles, is_installed_program};
 use crate::agent::entry::{AgentEntry, AgentKind, InputFormat, OutputFormat};
 use crate::agent::variables::Variables;
 use crate::corpus::code::pattern;
@@ -98,10 +98,9 @@ fn own_paths(words: &[&str], private: &[PathBuf]) -> BTreeSet<PathBuf> {
         at > 0 && words[at - 1] != "-m" && !private.iter().any(|it| it.starts_with(&path) || path.starts_with(it))
     };
     let paths = words.iter().map(|word| expanded(word)).enumerate().filter(|(_, path)| path.file_name().is_some());
-    let own =
-        paths.filter(
-            |(at, path)| if path.is_dir() { is_own_folder(*at, path) } else { path.is_file() && !is_installed(path) },
-        );
+    let own = paths.filter(|(at, path)| {
+        if path.is_dir() { is_own_folder(*at, path) } else { path.is_file() && !is_installed_program(path) }
+    });
     own.map(|(_, path)| real_path(&path)).collect()
 }
 

@@ -120,7 +120,7 @@ fn is_named_in(text: &str, neighbour: &Path, file: &Path) -> bool {
 }
 
 /// Whether `file`, a path as it was typed, is a program that was installed, and so no part of the reviewer to be edited.
-pub fn is_installed(file: &Path) -> bool {
+pub fn is_installed_program(file: &Path) -> bool {
     let folder = real_path(file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")));
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let is_on_path =
