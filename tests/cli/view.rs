@@ -81,7 +81,9 @@ fn has_current_page(project: &Project) -> bool {
 fn however_the_viewer_ends_the_runs_page_is_brought_up_to_date() {
     let project = undecided_by(UNLISTED);
     let endings = [("INT", Some(0), "false"), ("TERM", Some(130), "tolerated"), ("HUP", Some(130), "false")];
-    for (name, code, decision) in endings {
+    // Tests that are themselves run under `nohup` pass that on, and the viewer would never end.
+    let is_under_nohup = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success();
+    for (name, code, decision) in endings.into_iter().filter(|(name, ..)| !(is_under_nohup && *name == "HUP")) {
         let viewer = Viewer::start(&project);
         assert_eq!(viewer.rule(&viewer.card("refund", UNLISTED)["id"], decision).0, 200);
         assert!(!has_current_page(&project));
