@@ -64,7 +64,7 @@ use crate::score::difficulty::Difficulty;
 use crate::score::escalation::{self, EscalationResult};
 use crate::score::gates::{self, GateResult, GateVerdict};
 use crate::score::sample::Measure;
-use crate::score::summary::ArmSummary;
+use crate::score::summary::{ArmSummary, CaseSummaries};
 use crate::score::tally::Tally;
 use crate::support::digest::Digest;
 use crate::support::error::Problem;
@@ -194,6 +194,16 @@ impl RunReport {
 
     /// The report of a run whose grades under `standard` came to `tally`.
     pub fn new(facts: RunFacts, standard: &Standard, tally: &Tally) -> RunReport {
+        RunReport::with_known_cases(facts, standard, tally, &BTreeMap::new())
+    }
+
+    /// `known` holds, by arm, the summaries of cases whose grades are as in an earlier report.
+    fn with_known_cases(
+        facts: RunFacts,
+        standard: &Standard,
+        tally: &Tally,
+        known: &BTreeMap<String, CaseSummaries>,
+    ) -> RunReport {
         let (manifest, current) = (&facts.manifest, facts.current_set.as_ref());
         let experiment = &manifest.experiment;
         let gates: Vec<GateResult> =
@@ -226,7 +236,7 @@ impl RunReport {
         let escalation = escalation::evaluate(experiment, tally);
         let keys = standard.answers.keys().filter_map(|case| Some((case, standard.ruled_key(case)?.key))).collect();
         let reviewers = tally.arms.iter().filter(|(name, _)| !is_control(manifest, name));
-        let summary = |(name, arm): (&String, _)| (name.clone(), ArmSummary::of(arm, tally, &keys));
+        let summary = |(name, arm): (&String, _)| (name.clone(), ArmSummary::of(arm, tally, &keys, known.get(name)));
         let (mut design, arms) = rayon::join(
             || design::DesignReport::of(manifest, tally, &gates, escalation.as_ref()),
             || Vec::from_iter(&tally.arms).into_par_iter().map(summary).collect::<Vec<_>>(),

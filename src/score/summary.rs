@@ -23,6 +23,9 @@ use crate::protocol::call::FailureKind;
 /// A metric with no data is null.
 pub type Metrics = BTreeMap<Metric, Option<Measure>>;
 
+/// One arm's, by case.
+pub type CaseSummaries = BTreeMap<String, CaseSummary>;
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ArmSummary {
     /// This, `metrics`, `defects` and `verdicts` cover single and paired attempts only.
@@ -201,7 +204,13 @@ impl Sequences {
 }
 
 impl ArmSummary {
-    pub fn of(arm: &ArmTally, tally: &Tally, keys: &BTreeMap<&String, Key>) -> ArmSummary {
+    /// A case that is among `known` is not worked out again.
+    pub fn of(
+        arm: &ArmTally,
+        tally: &Tally,
+        keys: &BTreeMap<&String, Key>,
+        known: Option<&CaseSummaries>,
+    ) -> ArmSummary {
         let scope = |cases: Vec<_>, mode| tally.scope(cases, mode);
         let all = |mode| scope(arm.cases.values().collect(), mode);
         let mode_summary = |mode: &Mode| {
@@ -216,7 +225,8 @@ impl ArmSummary {
         let with_verdict = |verdict| count(&single, |attempt| attempt.verdict == Some(verdict));
         let has_work = |(_, case): &(&String, &CaseTally)| case.all_efforts().next().is_some();
         let cases = arm.cases.iter().filter(has_work).map(|(name, case)| {
-            (name.clone(), CaseSummary::of(&Scope { audit: None, ..scope(vec![case], Mode::Single) }))
+            let anew = || CaseSummary::of(&Scope { audit: None, ..scope(vec![case], Mode::Single) });
+            (name.clone(), known.and_then(|known| known.get(name)).cloned().unwrap_or_else(anew))
         });
         ArmSummary {
             attempts,

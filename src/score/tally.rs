@@ -24,6 +24,9 @@ use crate::protocol::call::FailureKind;
 use crate::review::replay::sequential::ReplayEnding;
 use crate::support::digest::Digest;
 
+/// A snapshot with so many attempts gets room for all its repeats, since growing by steps takes as much memory again.
+const LONG_LIST: usize = 32;
+
 #[derive(Clone)]
 pub struct Tally {
     pub arms: IndexMap<String, ArmTally>,
@@ -53,6 +56,7 @@ pub struct ArmTally {
 pub struct CaseTally {
     /// By snapshot, in order of repeat.
     pub attempts: BTreeMap<String, Vec<Attempt>>,
+    pub planned_repeats: usize,
     /// The defects of each snapshot, in the order of [`Attempt::detections`].
     pub defects: BTreeMap<String, Vec<String>>,
     /// The case's pair, in paired mode.
@@ -302,6 +306,7 @@ impl Tally {
                     name.clone(),
                     CaseTally {
                         pair,
+                        planned_repeats: experiment.repeats as usize,
                         content: Some(*content),
                         is_real_code: case.is_presumed_clean(),
                         is_exhaustive: case.key.exhaustive,
@@ -370,7 +375,11 @@ impl Tally {
                     .entry(snapshot.clone())
                     .or_insert_with(|| attempt.review.defects.keys().cloned().collect());
                 let counted = Attempt::of(attempt, effort, &graded.unit.case, case);
-                case.attempts.entry(snapshot.clone()).or_default().push(counted);
+                let attempts = case.attempts.entry(snapshot.clone()).or_default();
+                if attempts.len() == LONG_LIST {
+                    attempts.reserve_exact(case.planned_repeats.saturating_sub(LONG_LIST));
+                }
+                attempts.push(counted);
                 attempt.panel.iter().for_each(|panel| arm.panel.get_or_insert_default().add(&panel.effects));
             }
             Outcome::Sequence(sequence) => {

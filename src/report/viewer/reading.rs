@@ -20,6 +20,7 @@ use crate::run::Run;
 use crate::run::adjudication::{Item, ItemId};
 use crate::run::facts::RunFacts;
 use crate::score::gates::GateResult;
+use crate::score::summary::CaseSummaries;
 use crate::support::digest::to_json;
 use crate::support::error::Problem;
 
@@ -34,6 +35,8 @@ pub struct RunReading {
     facts: RunFacts,
     /// The items that have been at the head of the queue, until their case changes.
     head: HashMap<ItemId, Item>,
+    /// By arm, the last report's summaries of the cases that have not changed since.
+    summaries: BTreeMap<String, CaseSummaries>,
     /// The state as JSON and its gates, once they have been asked for.
     state: Option<(Bytes, Vec<GateResult>)>,
 }
@@ -66,7 +69,16 @@ impl RunReading {
         let version = run.grades().revision()?;
         let standard = run.grades().standard()?;
         let (grades, facts) = (LiveGrades::read(&run, &standard)?, RunFacts::read(&run, &standard)?);
-        Ok(RunReading { run, version, standard, grades, facts, head: HashMap::new(), state: None })
+        Ok(RunReading {
+            run,
+            version,
+            standard,
+            grades,
+            facts,
+            head: HashMap::new(),
+            summaries: BTreeMap::new(),
+            state: None,
+        })
     }
 
     /// Catches up with the store. Rulings cost only what they changed, whoever made them; all else is read anew.
@@ -88,6 +100,7 @@ impl RunReading {
         );
         let cases = followed.and(cases)?;
         self.head.retain(|_, item| !cases.contains(&item.case));
+        self.summaries.values_mut().for_each(|arm| arm.retain(|case, _| !cases.contains(case)));
         Ok(RunReading { version, state: None, ..self })
     }
 
@@ -99,7 +112,8 @@ impl RunReading {
     fn work_out_state(&mut self, by: &str) -> Result<(Bytes, Vec<GateResult>), Problem> {
         let (run, standard, grades) = (&*self.run, &self.standard, &self.grades);
         let tally = grades.tally(run)?;
-        let report = RunReport::new(self.facts.clone(), standard, &tally);
+        let report = RunReport::with_known_cases(self.facts.clone(), standard, &tally, &self.summaries);
+        self.summaries = report.arms.iter().map(|(name, arm)| (name.clone(), arm.cases.clone())).collect();
         let (gates, head) = (report.gates.clone(), &mut self.head);
         let open_findings = report.arms.values().map(|arm| arm.open_findings).sum();
         let overview = || {
