@@ -113,6 +113,7 @@ fn best(gate: &Gate, metric: Metric, scope: &Scope<'_>, analysis: Analysis, repe
         Sample::Descriptive { n, .. } => (repeats > 1).then_some(Sample::Descriptive { share, n })?,
         Sample::Quantile { share, .. } => {
             let seconds = vec![value; scaled.min(MOST_TIMINGS) as usize];
+            let seconds: std::sync::Arc<[f64]> = seconds.into();
             Sample::Quantile { share, least: seconds.clone(), most: seconds }
         }
         Sample::Cost { .. } => {

@@ -1,5 +1,7 @@
 //! The data behind one metric, and the bounds and intervals that follow from it.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +70,7 @@ pub enum Sample {
     /// A share with no method for an interval.
     Descriptive { share: Range, n: u64 },
     /// Sorted seconds, with the unknown ones at their least and at their most.
-    Quantile { share: f64, least: Vec<f64>, most: Vec<f64> },
+    Quantile { share: f64, least: Arc<[f64]>, most: Arc<[f64]> },
     /// The mean USD of `n` units.
     Cost { mean: Range, n: u64, chance: Option<CostChance> },
 }
@@ -127,9 +129,9 @@ impl Sample {
             });
             values.into_iter().map(|(value, _)| value).collect()
         };
-        let least: Vec<f64> = sorted(|seconds| seconds.low);
+        let least: Arc<[f64]> = sorted(|seconds| seconds.low);
         let are_known = weighted(series).all(|(_, seconds)| seconds.low == seconds.high);
-        let most = if are_known { least.clone() } else { sorted(|seconds| seconds.high) };
+        let most = if are_known { Arc::clone(&least) } else { sorted(|seconds| seconds.high) };
         Sample::Quantile { share, least, most }
     }
 

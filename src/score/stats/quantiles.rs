@@ -16,8 +16,8 @@ struct Ranked(Vec<(f64, f64)>);
 impl Ranked {
     fn of(strata: &[Stratum<f64>], arm: fn(&Stratum<f64>) -> &[f64]) -> Ranked {
         let weight = |stratum: &Stratum<f64>| stratum.weight * stratum.pairs() / arm(stratum).len() as f64;
-        let values = strata.iter().flat_map(|it| arm(it).iter().map(move |value| (*value, weight(it))));
-        let (mut values, mut total) = (Vec::from_iter(values), 0.0);
+        let (mut values, mut total) = (Vec::with_capacity(strata.iter().map(|it| arm(it).len()).sum()), 0.0);
+        values.extend(strata.iter().flat_map(|it| arm(it).iter().map(move |value| (*value, weight(it)))));
         values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for (_, weight) in &mut values {
             total += *weight;
