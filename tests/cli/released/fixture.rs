@@ -1,6 +1,5 @@
 //! A temporary copy of a fixture, with the mock that its models were run against.
 
-
 use crate::support::provider::{Api, Provider, Seen, Turn};
 use crate::support::*;
 
