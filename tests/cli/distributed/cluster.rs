@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use futures::TryStreamExt;
 use object_store::aws::AmazonS3Builder;
@@ -64,9 +65,12 @@ pub fn was_begun(call: &Value) -> bool {
     !call["failure"]["message"].as_str().is_some_and(|message| message.starts_with("no worker began it"))
 }
 
+/// They lie below the ports that the system hands out, of which Temporal takes several for itself at any moment.
 fn free_ports<const N: usize>() -> [u16; N] {
-    let held = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    held.each_ref().map(|listener| listener.local_addr().unwrap().port())
+    static NEXT: AtomicU16 = AtomicU16::new(21_000);
+    let unused = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
+    let mut free = unused.filter(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
+    [(); N].map(|()| free.next().unwrap())
 }
 
 pub struct Cluster {
