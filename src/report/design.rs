@@ -58,7 +58,7 @@ impl DesignReport {
         let gates =
             gates.iter().chain(undecided.iter().flat_map(|it| it.baseline_gates.iter().chain(&it.proposal_gates)));
         let open: Vec<&Gate> = gates.filter(|it| it.verdict == GateVerdict::Inconclusive).map(|it| &it.gate).collect();
-        let is_called = tally.efforts().any(|effort| effort.cost.is_some());
+        let is_called = tally.efforts().any(|effort| effort.is_called);
         let of_copies = copies.iter().map(|names| {
             format!(
                 "{} count as one, being copies: {}.",

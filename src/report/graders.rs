@@ -48,13 +48,13 @@ impl SuggestedJudge {
             for (snapshot, attempt) in
                 tallied.attempts.iter().flat_map(|(name, all)| all.iter().map(move |it| (name, it)))
             {
-                let defects = tallied.defects.get(snapshot).into_iter().flatten().zip(&attempt.detections);
+                let defects = tallied.defects.get(snapshot).into_iter().flatten().zip(&attempt.result.detections);
                 let unfound = defects.filter(|(_, detection)| **detection != Detection::Found);
                 let bytes: usize =
                     unfound.filter_map(|(id, _)| key.defects.get(id)).map(|it| expected_of(it).len()).sum();
-                if bytes > 0 && attempt.findings > 0 {
+                if bytes > 0 && attempt.result.findings > 0 {
                     reviews += 1;
-                    workload.add_judged(bytes as f64 + f64::from(attempt.findings) * FINDING_BYTES);
+                    workload.add_judged(bytes as f64 + f64::from(attempt.result.findings) * FINDING_BYTES);
                 }
             }
         }

@@ -291,7 +291,8 @@ impl RunReport {
 /// Whether some unit was neither answered, failed nor owed. It shows as little as a failed one does.
 fn is_wrongly_blocked(tally: &Tally) -> bool {
     let cases = || tally.arms.values().flat_map(|arm| arm.cases.values());
-    let attempts = cases().flat_map(|case| case.attempts.values().flatten()).filter(|attempt| attempt.is_unknown);
+    let attempts =
+        cases().flat_map(|case| case.attempts.values().flatten()).filter(|attempt| attempt.result.is_unknown);
     let replays = cases()
         .flat_map(|case| case.replays.values().flatten())
         .filter(|replay| replay.passed.is_none() && !replay.effort.is_answered());

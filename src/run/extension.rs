@@ -35,7 +35,7 @@ impl Extension {
     ) -> Result<Extension, Vec<Problem>> {
         let refuse = |cause: String, remedy: &str| vec![Problem::new(cause, remedy).in_file(&run.folder)];
         let (tally, before) = (run.grades().tally()?, run.experiment().repeats);
-        if tally.efforts().any(|effort| effort.is_owed && effort.cost.is_some()) {
+        if tally.efforts().any(|effort| effort.is_owed && effort.is_called) {
             return Err(refuse("the run still owes calls".into(), "finish it first with `blindrun resume`"));
         }
         let repeats = repeats.unwrap_or(before);

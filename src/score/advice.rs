@@ -13,7 +13,7 @@ use super::metrics::Scope;
 use super::sample::Range;
 use super::stats;
 use super::subject::GateSubject;
-use super::tally::Tally;
+use super::tally::{SEPARATE_MODES, Tally, total_cost};
 use crate::experiment::Experiment;
 use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
@@ -100,12 +100,12 @@ impl RunSize {
             repeats,
             cases: arms().map(|arm| arm.cases.len()).max().unwrap_or(0) as u64,
             attempts: attempts.max().unwrap_or(0) as u64,
-            cost: tally.efforts().filter_map(|effort| effort.cost).sum(),
+            cost: total_cost(arms().flat_map(|arm| arm.cases.values()), &SEPARATE_MODES),
             unanswered: tally
                 .efforts()
-                .filter(|effort| effort.cost.is_some() && (effort.is_owed || effort.has_failed))
+                .filter(|effort| effort.is_called && (effort.is_owed || effort.has_failed))
                 .count() as u64,
-            open_findings: reviews.map(|attempt| u64::from(attempt.open)).sum(),
+            open_findings: reviews.map(|attempt| u64::from(attempt.result.open)).sum(),
             unruled: UnruledFindings::of(tally),
         }
     }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Attempt;
 use super::sample::{Measure, Range, Sample};
-use super::tally::{ArmTally, Attempt, CaseTally};
+use super::tally::{ArmTally, CaseTally};
 use crate::corpus::key::{Defect, Key};
 use crate::grade::findings::Detection;
 use crate::support::names::name_of;
@@ -69,7 +70,7 @@ impl Difficulty {
         let mut missed = BTreeMap::<String, Shares>::new();
         for (name, case) in arms.flat_map(|arm| &arm.cases) {
             for (_, attempt) in defective(case) {
-                missed.entry(name.clone()).or_default().add(&attempt.detections, Detection::Missed);
+                missed.entry(name.clone()).or_default().add(&attempt.result.detections, Detection::Missed);
             }
         }
         let cases = measured(missed);
@@ -106,7 +107,7 @@ fn recall_by(
             key.defects.iter().map(|(id, defect)| (id, groups_of(key, defect))).collect();
         for (snapshot, attempt) in defective(case) {
             let mut by_group = BTreeMap::<&String, Vec<Detection>>::new();
-            for (id, detection) in case.defects.get(snapshot).into_iter().flatten().zip(&attempt.detections) {
+            for (id, detection) in case.defects.get(snapshot).into_iter().flatten().zip(&attempt.result.detections) {
                 groups
                     .get(id)
                     .into_iter()

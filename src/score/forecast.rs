@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::advice::POWER;
 use super::analysis::Analysis;
+use super::attempt::{Attempt, AttemptResult};
 use super::compare::{PRIMARY_SHARE, level_for};
 use super::copies;
+use super::effort::Effort;
 use super::gates::{self, GateVerdict};
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
@@ -18,12 +20,11 @@ use super::stats::rates::RateDifference;
 use super::stats::strata::{Stratum, mean_and_variance};
 use super::stats::{bisect, normal_quantile};
 use super::subject::GateSubject;
-use super::tally::{Attempt, Effort, ReplayRow, Tally};
+use super::tally::{ReplayRow, Tally};
 use crate::experiment::Mode;
 use crate::experiment::gate::Gate;
 use crate::experiment::metric::Metric;
 use crate::experiment::plan::Plan;
-use crate::grade::Cost;
 use crate::grade::findings::Detection;
 use crate::grade::unit::Work;
 
@@ -201,13 +202,7 @@ pub fn noise(plan: &Plan, earlier: &Tally) -> Option<f64> {
 /// A tally in which every arm got everything right, and the most repeats that any arm has.
 fn flawless(plan: &Plan) -> (Tally, u64) {
     let (mut tally, mut repeats) = (Tally::new(&plan.inputs, Analysis::FIXED_SIZE), 1);
-    let effort = Effort {
-        cost: Some(Cost::default()),
-        seconds: Some(0.0),
-        is_owed: false,
-        has_failed: false,
-        was_retried: false,
-    };
+    let effort = Effort::FREE;
     for unit in plan.schedule.units().inspect(|unit| repeats = unit.repeat.max(repeats)).filter(|unit| unit.repeat == 1)
     {
         let case = tally.arms.get_mut(&unit.arm).and_then(|arm| arm.cases.get_mut(&unit.case));
@@ -218,7 +213,7 @@ fn flawless(plan: &Plan) -> (Tally, u64) {
             continue;
         };
         let Some(expectation) = source.key.snapshots.get(&snapshot) else { continue };
-        let attempt = Attempt {
+        let result = AttemptResult {
             expected: expectation.verdict(),
             verdict: Some(expectation.verdict()),
             is_unknown: false,
@@ -230,9 +225,9 @@ fn flawless(plan: &Plan) -> (Tally, u64) {
             findings: 0,
             asserts_absent_defect: Some(false),
             is_presumed_clean: false,
-            review: Default::default(),
-            effort,
+            for_audit: Default::default(),
         };
+        let attempt = Attempt { result: result.into(), review: Default::default(), effort };
         case.attempts.insert(snapshot, vec![attempt; MODEL_REPEATS as usize]);
     }
     (tally, repeats.into())

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::analysis::Analysis;
+use super::attempt::Attempt;
 use super::audit::frame::Audit;
+use super::effort::Effort;
 use super::sample::{Range, Sample};
 use super::series::{RatePart, Series};
-use super::tally::{Attempt, CaseTally, Effort};
+use super::tally::CaseTally;
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
 use crate::grade::findings::Detection;
@@ -58,7 +60,7 @@ impl<'a> Scope<'a> {
             Metric::MissedBlockRate => self.wrong_verdicts(Verdict::Blocked),
             Metric::FailureRate => self.by_case(|case| {
                 case.efforts(self.mode)
-                    .filter(|effort| effort.cost.is_some())
+                    .filter(|effort| effort.is_called)
                     .map(|effort| Range::of(effort.met_a_failure()).into())
                     .collect()
             }),
@@ -130,7 +132,7 @@ impl<'a> Scope<'a> {
 
     fn wrong_verdicts(&self, expected: Verdict) -> Vec<Series<'a, RatePart>> {
         let is_wrong = |attempt: &Attempt| attempt.has_wrong_verdict();
-        self.by_snapshot(|attempt| (attempt.expected == expected).then(|| Range::of(is_wrong(attempt)).into()))
+        self.by_snapshot(|attempt| (attempt.result.expected == expected).then(|| Range::of(is_wrong(attempt)).into()))
     }
 
     fn replay_passes(&self, mode: Mode) -> Vec<Series<'a, RatePart>> {
@@ -146,31 +148,33 @@ impl<'a> Scope<'a> {
     }
 
     fn resampled_cost(&self) -> Option<Sample> {
-        let known =
-            |case: &&CaseTally| case.efforts(self.mode).filter_map(|effort| Some(effort.cost?.usd)).collect::<Vec<_>>();
+        let known = |case: &&CaseTally| {
+            case.efforts(self.mode).filter_map(|effort| effort.is_called.then_some(effort.usd)).collect::<Vec<_>>()
+        };
         let by_case: Vec<Vec<f64>> = self.cases.iter().map(known).filter(|costs| !costs.is_empty()).collect();
-        let is_whole =
-            self.efforts().all(|effort| !effort.is_owed && effort.cost.is_some_and(|cost| cost.unpriced_calls == 0));
+        let is_whole = self.efforts().all(|effort| effort.is_billed_in_full());
         (!by_case.is_empty()).then(|| Sample::resampled_cost(&by_case, is_whole))
     }
 }
 
 pub fn precision(attempt: &Attempt, unanswered: f64) -> RatePart {
-    let (right, unseen) =
-        (f64::from(attempt.matched + attempt.real), if attempt.is_unknown { unanswered } else { 0.0 });
-    let hits = Range { low: right, high: right + f64::from(attempt.open) + unseen };
+    let (right, unseen) = (
+        f64::from(attempt.result.matched + attempt.result.real),
+        if attempt.result.is_unknown { unanswered } else { 0.0 },
+    );
+    let hits = Range { low: right, high: right + f64::from(attempt.result.open) + unseen };
     RatePart { hits, of: f64::from(attempt.in_precision()) + unseen }
 }
 
 pub fn recall(attempt: &Attempt) -> Range {
-    let (found, all) = (attempt.count(Detection::Found), attempt.detections.len() as f64);
+    let (found, all) = (attempt.count(Detection::Found), attempt.result.detections.len() as f64);
     Range { low: found as f64 / all, high: (found + attempt.count(Detection::Undecided)) as f64 / all }
 }
 
 /// An undecided match is credited; an attempt that gave no review is not.
 fn combined_recall(attempt: &Attempt) -> Range {
     let high = recall(attempt).high;
-    Range { low: if attempt.is_unknown { 0.0 } else { high }, high }
+    Range { low: if attempt.result.is_unknown { 0.0 } else { high }, high }
 }
 
 fn passes_every_repeat(attempts: &[Attempt]) -> Range {
@@ -179,11 +183,13 @@ fn passes_every_repeat(attempts: &[Attempt]) -> Range {
 }
 
 fn verdict_stability(attempts: &[Attempt]) -> Range {
-    stability(attempts.iter().map(|attempt| (!attempt.is_unknown).then_some(attempt.verdict)))
+    stability(attempts.iter().map(|attempt| (!attempt.result.is_unknown).then_some(attempt.result.verdict)))
 }
 
 fn finding_stability(attempts: &[Attempt]) -> Range {
-    stability(attempts.iter().map(|attempt| (attempt.count(Detection::Undecided) == 0).then_some(&attempt.detections)))
+    stability(
+        attempts.iter().map(|attempt| (attempt.count(Detection::Undecided) == 0).then_some(&attempt.result.detections)),
+    )
 }
 
 /// The share that gives the commonest answer, when no unknown one agrees with it and when all do.

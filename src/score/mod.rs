@@ -2,11 +2,13 @@
 
 pub mod advice;
 pub mod analysis;
+pub mod attempt;
 pub mod audit;
 pub mod compare;
 pub mod contrast;
 pub mod copies;
 pub mod difficulty;
+pub mod effort;
 pub mod escalation;
 pub mod forecast;
 pub mod gates;

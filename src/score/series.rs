@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::attempt::Attempt;
+use super::effort::Effort;
 use super::metrics::Scope;
 use super::sample::Range;
 use super::stats::strata::Stratum;
-use super::tally::{Attempt, CaseTally, Effort};
+use super::tally::CaseTally;
 use crate::support::digest::Digest;
 
 /// One arm's repeats of one snapshot, or its pairs or replays of one case. It is never empty.
@@ -100,11 +102,8 @@ impl<'a> Scope<'a> {
 }
 
 fn bill(effort: &Effort) -> Option<Range> {
-    let cost = effort.cost?;
-    Some(Range {
-        low: cost.usd,
-        high: if effort.is_owed || cost.unpriced_calls > 0 { f64::INFINITY } else { cost.usd },
-    })
+    let high = if effort.is_billed_in_full() { effort.usd } else { f64::INFINITY };
+    effort.is_called.then_some(Range { low: effort.usd, high })
 }
 
 /// Sets each series beside the other arm's of the same snapshot. The scopes must hold the same cases in the same order.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Attempt;
 use super::difficulty::RecallBreakdown;
 use super::loops::Loops;
 use super::metrics::Scope;
 use super::sample::Measure;
-use super::tally::{ArmTally, Attempt, CaseTally, Tally};
+use super::tally::{ArmTally, CaseTally, SEPARATE_MODES, Tally, total_cost};
 use crate::corpus::key::Key;
 use crate::experiment::Mode;
 use crate::experiment::metric::Metric;
@@ -39,7 +40,7 @@ pub struct ArmSummary {
     pub breakdown: RecallBreakdown,
     /// The mean number of findings, blocking or not, in the reviews that were given.
     pub findings_per_review: Option<f64>,
-    pub cases: BTreeMap<String, CaseSummary>,
+    pub cases: CaseSummaries,
     pub modes: BTreeMap<Mode, ModeSummary>,
     pub pairs: Pairs,
     pub sequences: Sequences,
@@ -214,15 +215,11 @@ impl ArmSummary {
         let scope = |cases: Vec<_>, mode| tally.scope(cases, mode);
         let all = |mode| scope(arm.cases.values().collect(), mode);
         let mode_summary = |mode: &Mode| {
-            let scope = all(*mode);
-            (
-                *mode,
-                ModeSummary { metrics: metrics(&scope), cost: scope.efforts().filter_map(|effort| effort.cost).sum() },
-            )
+            (*mode, ModeSummary { metrics: metrics(&all(*mode)), cost: total_cost(arm.cases.values(), &[*mode]) })
         };
         let single = all(Mode::Single);
         let CaseSummary { attempts, metrics, defects, pairs, sequences, loops } = CaseSummary::of(&single);
-        let with_verdict = |verdict| count(&single, |attempt| attempt.verdict == Some(verdict));
+        let with_verdict = |verdict| count(&single, |attempt| attempt.result.verdict == Some(verdict));
         let has_work = |(_, case): &(&String, &CaseTally)| case.all_efforts().next().is_some();
         let cases = arm.cases.iter().filter(has_work).map(|(name, case)| {
             let anew = || CaseSummary::of(&Scope { audit: None, ..scope(vec![case], Mode::Single) });
@@ -237,9 +234,10 @@ impl ArmSummary {
                 changes_required: with_verdict(Verdict::ChangesRequired),
                 blocked: with_verdict(Verdict::Blocked),
             },
-            open_findings: single.attempts().map(|attempt| u64::from(attempt.open)).sum(),
+            open_findings: single.attempts().map(|attempt| u64::from(attempt.result.open)).sum(),
             findings_per_review: (attempts.answered > 0).then(|| {
-                single.attempts().map(|attempt| f64::from(attempt.findings)).sum::<f64>() / attempts.answered as f64
+                single.attempts().map(|attempt| f64::from(attempt.result.findings)).sum::<f64>()
+                    / attempts.answered as f64
             }),
             retried_failures: arm.retried.clone(),
             breakdown: RecallBreakdown::of(arm, keys),
@@ -253,7 +251,7 @@ impl ArmSummary {
             pairs,
             sequences,
             loops,
-            cost: arm.cases.values().flat_map(CaseTally::all_efforts).filter_map(|effort| effort.cost).sum(),
+            cost: total_cost(arm.cases.values(), &SEPARATE_MODES),
             panel: arm.panel.clone(),
             waited: arm.waited,
             failures: arm
@@ -286,9 +284,11 @@ impl CaseSummary {
         CaseSummary {
             attempts: Attempts {
                 planned: count(scope, |_| true),
-                answered: count(scope, |attempt| attempt.verdict.is_some_and(|verdict| verdict != Verdict::Blocked)),
-                blocked: count(scope, |attempt| attempt.verdict == Some(Verdict::Blocked)),
-                failed: count(scope, |attempt| attempt.effort.has_failed && attempt.verdict.is_none()),
+                answered: count(scope, |attempt| {
+                    attempt.result.verdict.is_some_and(|verdict| verdict != Verdict::Blocked)
+                }),
+                blocked: count(scope, |attempt| attempt.result.verdict == Some(Verdict::Blocked)),
+                failed: count(scope, |attempt| attempt.effort.has_failed && attempt.result.verdict.is_none()),
                 missing: count(scope, |attempt| attempt.effort.is_owed),
             },
             metrics: metrics(scope),

@@ -5,27 +5,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::analysis::Analysis;
+use super::attempt::{Attempt, AttemptResult, SharedResults};
 use super::audit::frame::Audit;
 use super::audit::outline::ReviewOutline;
 use super::copies;
+use super::effort::Effort;
 use super::loops::Loops;
 use super::metrics::Scope;
 use super::summary::Sequences;
 use crate::experiment::Mode;
 use crate::experiment::plan::Inputs;
 use crate::grade::attempt::{AttemptGrade, Status};
-use crate::grade::findings::{Detection, Grade};
 use crate::grade::panel::PanelEffects;
 use crate::grade::repair_loop::LoopResult;
 use crate::grade::sequence::SequenceResult;
 use crate::grade::{Cost, Graded, Outcome};
-use crate::protocol::Verdict;
 use crate::protocol::call::FailureKind;
 use crate::review::replay::sequential::ReplayEnding;
 use crate::support::digest::Digest;
 
 /// A snapshot with so many attempts gets room for all its repeats, since growing by steps takes as much memory again.
 const LONG_LIST: usize = 32;
+/// The modes that have units of their own. Paired mode shares the attempts of single mode.
+pub const SEPARATE_MODES: [Mode; 3] = [Mode::Single, Mode::Sequential, Mode::Loop];
 
 #[derive(Clone)]
 pub struct Tally {
@@ -35,6 +37,8 @@ pub struct Tally {
     pub timeout: f64,
     pub analysis: Analysis,
     pub audit: Option<Audit>,
+    pub planned_repeats: usize,
+    pub results: SharedResults,
 }
 
 #[derive(Clone, Default)]
@@ -56,13 +60,14 @@ pub struct ArmTally {
 pub struct CaseTally {
     /// By snapshot, in order of repeat.
     pub attempts: BTreeMap<String, Vec<Attempt>>,
-    pub planned_repeats: usize,
-    /// The defects of each snapshot, in the order of [`Attempt::detections`].
+    /// The defects of each snapshot, in the order of [`AttemptResult::detections`].
     pub defects: BTreeMap<String, Vec<String>>,
     /// The case's pair, in paired mode.
     pub pair: Vec<String>,
     /// Sequential replays and loops, by mode.
     pub replays: BTreeMap<Mode, Vec<ReplayRow>>,
+    /// The sums over its attempts, which stand under `Single`, and over its replays.
+    pub costs: BTreeMap<Mode, Cost>,
     pub sequences: Sequences,
     pub loops: Loops,
     /// The same for cases that are copies of each other.
@@ -75,120 +80,11 @@ pub struct CaseTally {
     pub is_exhaustive: bool,
 }
 
-/// What a unit took.
-#[derive(Clone, Copy, Debug)]
-pub struct Effort {
-    /// `None` for a recording.
-    pub cost: Option<Cost>,
-    pub seconds: Option<f64>,
-    /// A call of it is still to be made.
-    pub is_owed: bool,
-    pub has_failed: bool,
-    /// A call of it failed, and was made again.
-    pub was_retried: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Attempt {
-    pub expected: Verdict,
-    pub verdict: Option<Verdict>,
-    /// Failed, missing or wrongly blocked.
-    pub is_unknown: bool,
-    pub detections: Box<[Detection]>,
-    /// Blocking findings that are matched, false, and neither yet.
-    pub matched: u32,
-    pub wrong: u32,
-    pub open: u32,
-    /// Blocking findings that the key lacks and an assessor holds to be real defects.
-    pub real: u32,
-    /// All its findings, blocking or not.
-    pub findings: u32,
-    /// Whether a finding, blocking or not, asserts a defect that the snapshot lacks; `None` while one may.
-    pub asserts_absent_defect: Option<bool>,
-    /// Nobody has shown that its snapshot has no defect, as with real code.
-    pub is_presumed_clean: bool,
-    pub review: ReviewOutline,
-    pub effort: Effort,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct ReplayRow {
     /// `None` while it is undecided.
     pub passed: Option<bool>,
     pub effort: Effort,
-}
-
-impl Effort {
-    /// Whether a call of it failed, even one that was then made again; `None` while one still may.
-    pub fn met_a_failure(&self) -> Option<bool> {
-        if self.has_failed || self.was_retried { Some(true) } else { (!self.is_owed).then_some(false) }
-    }
-
-    /// False if it failed, is missing or was wrongly blocked, and for a recording.
-    pub fn is_answered(&self) -> bool {
-        self.seconds.is_some()
-    }
-}
-
-impl Attempt {
-    fn of(grade: &AttemptGrade, effort: Effort, name: &str, case: &CaseTally) -> Attempt {
-        let all = &grade.review.findings;
-        let is_refuted = all.iter().any(|graded| graded.grade == Grade::Refuted);
-        let blocking = || grade.review.findings.iter().filter(|graded| graded.finding.blocking);
-        Attempt {
-            expected: grade.expected,
-            verdict: grade.status.verdict(),
-            is_unknown: grade.is_unknown(),
-            detections: grade.review.defects.values().copied().collect(),
-            matched: blocking().filter(|graded| graded.grade == Grade::Matched).count() as u32,
-            wrong: blocking().filter(|graded| graded.is_false).count() as u32,
-            open: blocking().filter(|graded| graded.is_open()).count() as u32,
-            real: blocking().filter(|graded| graded.is_real).count() as u32,
-            findings: all.len() as u32,
-            asserts_absent_defect: (is_refuted || all.iter().all(|graded| graded.candidates.is_empty()))
-                .then_some(is_refuted),
-            is_presumed_clean: case.is_real_code && grade.expected == Verdict::Clean,
-            review: ReviewOutline::of(name, &grade.review, case.is_exhaustive),
-            effort,
-        }
-    }
-
-    pub fn count(&self, detection: Detection) -> usize {
-        self.detections.iter().filter(|found| **found == detection).count()
-    }
-
-    /// The findings that precision counts.
-    pub fn in_precision(&self) -> u32 {
-        self.matched + self.real + self.wrong + self.open
-    }
-
-    /// Whether recall applies to it.
-    pub fn is_defective(&self) -> bool {
-        !self.detections.is_empty() && self.expected != Verdict::Blocked
-    }
-
-    /// Whether every defect was found; `None` while that is undecided.
-    pub fn found_all(&self) -> Option<bool> {
-        if self.count(Detection::Missed) > 0 {
-            Some(false)
-        } else {
-            (self.count(Detection::Undecided) == 0).then_some(true)
-        }
-    }
-
-    /// `None` while that is unknown. To block real code is no false alarm if a blocking finding may yet prove true.
-    pub fn has_wrong_verdict(&self) -> Option<bool> {
-        if self.real > 0 && self.expected == Verdict::Clean {
-            return Some(false);
-        }
-        let may_be_right = self.is_presumed_clean && self.open > 0;
-        (!self.is_unknown && !may_be_right).then_some(self.verdict != Some(self.expected))
-    }
-
-    /// Whether a blocking finding is false; `None` while one may be.
-    pub fn has_false_finding(&self) -> Option<bool> {
-        if self.wrong > 0 { Some(true) } else { (self.open == 0 && !self.is_unknown).then_some(false) }
-    }
 }
 
 /// One repeat of a pair. Each half is `None` while it is unknown.
@@ -233,10 +129,10 @@ impl CaseTally {
             demands_false_repair: second.get(repeat).and_then(Attempt::has_false_finding),
             is_told_apart: first.get(repeat).zip(second.get(repeat)).and_then(
                 |(first, second): (&Attempt, &Attempt)| {
-                    match second.asserts_absent_defect {
-                        _ if first.matched > 0 => Some(true),
+                    match second.result.asserts_absent_defect {
+                        _ if first.result.matched > 0 => Some(true),
                         // A blocking finding that is still open may turn out to be the defect.
-                        Some(true) if first.open > 0 || first.is_unknown => None,
+                        Some(true) if first.result.open > 0 || first.result.is_unknown => None,
                         asserts => asserts.map(|asserts| !asserts),
                     }
                 },
@@ -262,8 +158,17 @@ impl CaseTally {
     }
 
     pub fn all_efforts(&self) -> impl Iterator<Item = Effort> {
-        [Mode::Single, Mode::Sequential, Mode::Loop].into_iter().flat_map(|mode| self.efforts(mode))
+        SEPARATE_MODES.into_iter().flat_map(|mode| self.efforts(mode))
     }
+}
+
+/// What the units of these cases cost in `modes`, which must be among [`SEPARATE_MODES`].
+pub fn total_cost<'a>(cases: impl Iterator<Item = &'a CaseTally> + Clone, modes: &[Mode]) -> Cost {
+    let parts = cases.flat_map(|case| modes.iter().map(move |mode| (case, *mode)));
+    // The USD are added unit by unit, since a sum of subtotals would differ in its last digits.
+    let efforts = parts.clone().flat_map(|(case, mode)| case.efforts(mode));
+    let usd = efforts.fold(0.0, |usd, effort| (usd + effort.usd).min(f64::MAX));
+    Cost { usd, ..parts.filter_map(|(case, mode)| case.costs.get(&mode).copied()).sum() }
 }
 
 /// The grade of a unit that took no call.
@@ -306,7 +211,6 @@ impl Tally {
                     name.clone(),
                     CaseTally {
                         pair,
-                        planned_repeats: experiment.repeats as usize,
                         content: Some(*content),
                         is_real_code: case.is_presumed_clean(),
                         is_exhaustive: case.key.exhaustive,
@@ -327,6 +231,8 @@ impl Tally {
             timeout: experiment.timeout.0.as_secs_f64(),
             analysis,
             audit: None,
+            planned_repeats: experiment.repeats as usize,
+            results: SharedResults::default(),
         }
     }
 
@@ -361,39 +267,39 @@ impl Tally {
         };
         // A panel whose member failed answers `blocked`, and the unit has failed all the same.
         let failure = failure.or(graded.failed_call.as_ref().filter(|_| !is_owed && graded.seconds.is_none()));
-        let effort = Effort {
-            was_retried: !graded.retried.is_empty(),
-            cost: graded.cost,
-            seconds: graded.seconds,
-            is_owed,
-            has_failed: failure.is_some(),
-        };
-        match &graded.outcome {
+        let effort = Effort::of(graded, is_owed, failure.is_some());
+        let mode = match &graded.outcome {
             Outcome::Attempt(attempt) => {
                 let snapshot = &attempt.review.snapshot;
                 case.defects
                     .entry(snapshot.clone())
                     .or_insert_with(|| attempt.review.defects.keys().cloned().collect());
-                let counted = Attempt::of(attempt, effort, &graded.unit.case, case);
+                let (review, for_audit) = ReviewOutline::of(&graded.unit.case, &attempt.review, case.is_exhaustive);
+                let result = self.results.share(AttemptResult::of(attempt, case.is_real_code, for_audit));
                 let attempts = case.attempts.entry(snapshot.clone()).or_default();
                 if attempts.len() == LONG_LIST {
-                    attempts.reserve_exact(case.planned_repeats.saturating_sub(LONG_LIST));
+                    attempts.reserve_exact(self.planned_repeats.saturating_sub(LONG_LIST));
                 }
-                attempts.push(counted);
+                attempts.push(Attempt { result, review, effort });
                 attempt.panel.iter().for_each(|panel| arm.panel.get_or_insert_default().add(&panel.effects));
+                Mode::Single
             }
             Outcome::Sequence(sequence) => {
                 let passed =
                     (sequence.result != SequenceResult::Undecided).then_some(sequence.result == SequenceResult::Passed);
                 case.replays.entry(Mode::Sequential).or_default().push(ReplayRow { passed, effort });
                 case.sequences.add(&Sequences::of(sequence));
+                Mode::Sequential
             }
             Outcome::Loop(grade) => {
                 let passed = (grade.result != LoopResult::Undecided).then_some(grade.result == LoopResult::Passed);
                 case.replays.entry(Mode::Loop).or_default().push(ReplayRow { passed, effort });
                 case.loops.count(grade);
+                Mode::Loop
             }
-        }
+        };
+        let total = case.costs.entry(mode).or_default();
+        *total = graded.cost.into_iter().chain([*total]).sum();
         if let Some(failure) = failure {
             arm.failures.entry(failure.kind).or_insert_with(|| (0, failure.message.clone())).0 += 1;
         }

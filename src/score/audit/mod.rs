@@ -16,11 +16,11 @@ pub mod summary;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Attempt;
 use super::metrics::{self, Scope};
 use super::sample::{Measure, Range};
 use super::series::RatePart;
 use super::stats::rates::Fraction;
-use super::tally::Attempt;
 use crate::experiment::metric::Metric;
 
 const TWO_SIDED_95: f64 = 0.975;
@@ -118,16 +118,16 @@ impl Scope<'_> {
 
     /// An attempt that gave no review counts at the middle of its bounds. With only those there is no guess.
     fn best_guess(&self, metric: AuditedMetric, bounds: Measure) -> Option<MetricEstimate> {
-        self.attempts().find(|attempt| metric.applies_to(attempt) && !attempt.is_unknown)?;
+        self.attempts().find(|attempt| metric.applies_to(attempt) && !attempt.result.is_unknown)?;
         let unanswered = self.unanswered_size(metric);
-        let part = |attempt: &Attempt| match attempt.is_unknown {
+        let part = |attempt: &Attempt| match attempt.result.is_unknown {
             true => Fraction { hits: unanswered / 2.0, of: unanswered },
-            false => attempt.review.guess.part(metric, attempt.detections.len()),
+            false => attempt.review.guess.part(metric, attempt.result.detections.len()),
         };
         let series = self.by_snapshot(|attempt| metric.applies_to(attempt).then(|| part(attempt)));
         let parts = series.iter().flat_map(|series| series.values.iter().map(|part| (series.weight, part)));
         let (hits, of) = parts.fold((0.0, 0.0), |sum, (weight, it)| (sum.0 + weight * it.hits, sum.1 + weight * it.of));
-        let by_model = self.attempts().any(|attempt| attempt.review.rests_on_a_model(metric));
+        let by_model = self.attempts().any(|attempt| attempt.result.for_audit.rests_on_a_model(metric));
         (of > 0.0).then(|| MetricEstimate {
             value: (hits / of).max(bounds.low).min(bounds.high.unwrap_or(1.0)),
             ci: None,

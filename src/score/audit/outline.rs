@@ -1,25 +1,36 @@
 //! What a tally keeps of one review for the best guess and the audit. It does not depend on any draw.
 
+use std::hash::{Hash, Hasher};
+
 use sha2::{Digest as _, Sha256};
 
 use super::AuditedMetric;
 use super::prediction::{Doubt, Extreme, Prediction, ReviewTotals};
 use crate::grade::findings::{DecidedBy, FindingGrade, ReviewGrade};
 
+/// The part that turns on a review's wording.
 #[derive(Clone, Debug, Default)]
 pub struct ReviewOutline {
     /// The same for equal reviews of one snapshot, whichever arm or repeat made them.
     pub id: u64,
     pub guess: ReviewTotals,
+    /// The summed doubt of the findings in [`ReviewCounts::doubted`].
+    pub doubt: [[f32; 2]; 3],
+}
+
+/// The part that many reviews have in common.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ReviewCounts {
     /// With all that no person has ruled on at its worst, and at its best.
     pub extremes: [ReviewTotals; 2],
     pub ruled: Box<[RuledFinding]>,
-    pub doubts: [DoubtSums; 3],
+    /// By metric, the findings that matter to it: those that a grader decided, and the open ones.
+    pub doubted: [[u32; 2]; 3],
     pub is_judged: bool,
     pub is_assessed: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RuledFinding {
     /// Its position in the review.
     pub at: usize,
@@ -28,15 +39,8 @@ pub struct RuledFinding {
     pub extremes: [Prediction; 2],
 }
 
-/// For the findings that a grader decided, and then for the open ones: how many matter to a metric, and their doubt.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct DoubtSums {
-    pub count: [f32; 2],
-    pub size: [f32; 2],
-}
-
 impl ReviewOutline {
-    pub fn of(case: &str, review: &ReviewGrade, is_exhaustive: bool) -> ReviewOutline {
+    pub fn of(case: &str, review: &ReviewGrade, is_exhaustive: bool) -> (ReviewOutline, ReviewCounts) {
         let each = |predict: &dyn Fn(&FindingGrade) -> Prediction| Vec::from_iter(review.findings.iter().map(predict));
         let guess = each(&|graded| Prediction::of(graded, review, is_exhaustive));
         let extremes =
@@ -46,24 +50,35 @@ impl ReviewOutline {
             guess: guess[at].clone(),
             extremes: extremes.each_ref().map(|all| all[at].clone()),
         });
-        let mut doubts = [DoubtSums::default(); 3];
+        let (mut doubted, mut doubt) = ([[0; 2]; 3], [[0.0; 2]; 3]);
         for finding in Doubt::of_each(&Vec::from_iter(&guess)) {
-            for (sums, doubt) in doubts.iter_mut().zip(finding).filter(|(_, doubt)| doubt.size() > 0.0) {
-                sums.count[usize::from(doubt.is_open)] += 1.0;
-                sums.size[usize::from(doubt.is_open)] += doubt.size() as f32;
+            for (metric, own) in finding.into_iter().enumerate().filter(|(_, own)| own.size() > 0.0) {
+                doubted[metric][usize::from(own.is_open)] += 1;
+                doubt[metric][usize::from(own.is_open)] += own.size() as f32;
             }
         }
-        ReviewOutline {
-            id: review_id(case, review),
-            guess: ReviewTotals::of(&guess, |_| true),
+        let counts = ReviewCounts {
             extremes: extremes.each_ref().map(|all| ReviewTotals::of(all, |_| true)),
             ruled: ruled.collect(),
-            doubts,
+            doubted,
             is_judged: review.findings.iter().any(is_judged),
             is_assessed: review.findings.iter().any(|graded| graded.decided_by == DecidedBy::Assessor),
-        }
+        };
+        (ReviewOutline { id: review_id(case, review), guess: ReviewTotals::of(&guess, |_| true), doubt }, counts)
     }
+}
 
+/// Its floats are probabilities and their sums, and so never NaN.
+impl Eq for ReviewCounts {}
+
+impl Hash for ReviewCounts {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.doubted.hash(state);
+        self.ruled.iter().for_each(|ruled| ruled.at.hash(state));
+    }
+}
+
+impl ReviewCounts {
     pub fn ruling_at(&self, at: usize) -> Option<&RuledFinding> {
         self.ruled.binary_search_by_key(&at, |ruled| ruled.at).ok().map(|found| &self.ruled[found])
     }

@@ -7,6 +7,7 @@ use super::rate::{CountedAttempt, RateWithParts};
 use super::reading::AttemptReading;
 use super::summary::AuditSummary;
 use crate::experiment::Mode;
+use crate::score::attempt::Attempt;
 use crate::score::metrics::Scope;
 use crate::score::sample::Range;
 use crate::score::stats::bisect;
@@ -45,11 +46,12 @@ impl UnruledFindings {
                 let counted = scope.attempts().filter(|attempt| metric.applies_to(attempt));
                 counted.map(|attempt| attempt.review.guess.part(metric, 1).of).sum::<f64>().max(1.0)
             });
-            for review in scope.attempts().map(|attempt| &attempt.review) {
+            for Attempt { result, review, .. } in scope.attempts() {
                 let is_new = seen.insert(review.id);
                 for (metric, class) in (0..3).flat_map(|metric| [(metric, 0), (metric, 1)]) {
-                    unruled.counts[metric][class] += f64::from(is_new) * f64::from(review.doubts[metric].count[class]);
-                    unruled.sizes[metric][class] += f64::from(review.doubts[metric].size[class]) / totals[metric];
+                    unruled.counts[metric][class] +=
+                        f64::from(is_new) * f64::from(result.for_audit.doubted[metric][class]);
+                    unruled.sizes[metric][class] += f64::from(review.doubt[metric][class]) / totals[metric];
                 }
             }
         }
@@ -116,7 +118,7 @@ impl<'a> Scope<'a> {
         sample: PlannedSample,
     ) -> Option<RateWithParts<'a>> {
         let (counted, unanswered) = (self.counted(metric, other), self.unanswered_size(metric));
-        let read = |counted: &CountedAttempt<'_>| match counted.at.attempt.is_unknown {
+        let read = |counted: &CountedAttempt<'_>| match counted.at.attempt.result.is_unknown {
             true => AttemptReading::of_bounds(metric.bounds_of(counted.at.attempt, unanswered)),
             false => AttemptReading::exactly(counted.shared.unwrap_or_else(|| counted.at.guess(metric))),
         };
@@ -126,10 +128,11 @@ impl<'a> Scope<'a> {
         let (mut counts, mut variances, mut changes, mut total) = ([0.0; 2], [0.0; 2], [0.0; 2], 0.0);
         for counted in counted.iter().flat_map(|series| &series.values) {
             total += counted.weight * read(counted).parts[0].of;
-            let doubts = counted.at.attempt.review.doubts[metric as usize];
+            let Attempt { result, review, .. } = counted.at.attempt;
+            let (doubted, doubt) = (result.for_audit.doubted[metric as usize], review.doubt[metric as usize]);
             let change = metric.of_one_error(counted.at.defects.len());
-            for class in (0..2).filter(|class| doubts.count[*class] > 0.0 && counted.shared.is_none()) {
-                let (count, size) = (f64::from(doubts.count[class]), counted.weight * f64::from(doubts.size[class]));
+            for class in (0..2).filter(|class| doubted[*class] > 0 && counted.shared.is_none()) {
+                let (count, size) = (f64::from(doubted[class]), counted.weight * f64::from(doubt[class]));
                 counts[class] += count;
                 variances[class] += size * size / count;
                 changes[class] += count * counted.weight * change;

@@ -120,7 +120,7 @@ fn errs(graded: &FindingGrade) -> [f32; 3] {
 }
 
 /// What a review is expected to come to. If every prediction is 0 or 1, these are its exact counts.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReviewTotals {
     pub found: f32,
     /// Blocking findings that are true, and false.

@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, HashMap};
 use super::AuditedMetric;
 use super::frame::{Audit, Undrawn};
 use super::reading::{AttemptAt, AttemptReading, DrawnStep, HIGH, LIKELY, LOW, LaterRulings};
+use crate::score::attempt::Attempt;
 use crate::score::metrics::Scope;
 use crate::score::sample::{Range, Sample};
 use crate::score::series::{Series, paired};
 use crate::score::stats::rates::{Fraction, RateDifference};
 use crate::score::stats::sampling::SamplingError;
-use crate::score::tally::Attempt;
 
 /// With fewer drawn reviews, nothing shows how their errors vary.
 const FEWEST_REVIEWS: usize = 2;
@@ -76,12 +76,13 @@ impl<'a> Scope<'a> {
                     may_cancel && others.len() == attempts.len() && their_defects.is_some_and(|it| it == defects);
                 let guess = |attempt: &Attempt| attempt.review.guess.part(metric, defects.len());
                 let mut twins = HashMap::<u64, Vec<Fraction>>::new();
-                for twin in others.iter().filter(|twin| may_cancel && !twin.is_unknown) {
+                for twin in others.iter().filter(|twin| may_cancel && !twin.result.is_unknown) {
                     twins.entry(twin.review.id).or_default().push(guess(twin));
                 }
                 let each = weight * attempts.len().min(others.len()) as f64 / attempts.len() as f64;
                 let values = attempts.iter().map(|attempt| {
-                    let twin = twins.get_mut(&attempt.review.id).filter(|_| !attempt.is_unknown).and_then(Vec::pop);
+                    let twin =
+                        twins.get_mut(&attempt.review.id).filter(|_| !attempt.result.is_unknown).and_then(Vec::pop);
                     // Two runs may have graded it differently.
                     let shared = twin.map(|twin| Fraction { hits: twin.hits.midpoint(guess(attempt).hits), ..twin });
                     CountedAttempt { at: AttemptAt { attempt, defects }, weight: each, shared }
@@ -100,7 +101,7 @@ impl<'a> Scope<'a> {
         let are_open_known = self.audit.is_some_and(has_none_open);
         let read = |counted: &CountedAttempt<'_>| match (counted.shared, self.audit) {
             (Some(shared), _) => AttemptReading::exactly(shared),
-            (_, Some(audit)) if !counted.at.attempt.is_unknown => counted.at.read(audit, metric, are_open_known),
+            (_, Some(audit)) if !counted.at.attempt.result.is_unknown => counted.at.read(audit, metric, are_open_known),
             _ => AttemptReading::of_bounds(metric.bounds_of(counted.at.attempt, unanswered)),
         };
         RateWithParts::of(&counted, read, self.audit.map_or(0, |audit| audit.draws))

@@ -4,9 +4,9 @@ use super::AuditedMetric;
 use super::frame::{Audit, SampleStanding, SummedReview, Undrawn};
 use super::prediction::{Extreme, Prediction, ReviewTotals};
 use crate::grade::findings::Detection;
+use crate::score::attempt::Attempt;
 use crate::score::series::RatePart;
 use crate::score::stats::rates::Fraction;
-use crate::score::tally::Attempt;
 
 /// Every quantity is worked out three times: with what is unknown at the metric's low end, at its high end, and as
 /// is likely. These are their positions.
@@ -84,23 +84,23 @@ impl AttemptAt<'_> {
     /// Whether a person has ruled on each of its findings that was open when it was framed.
     pub fn has_no_open_finding(self, audit: &Audit, metric: AuditedMetric) -> bool {
         let doubts = audit.review(self.attempt.review.id, self.defects).into_iter().flat_map(|it| &it.doubts);
-        doubts
-            .enumerate()
-            .all(|(at, doubts)| !doubts[metric as usize].is_open || self.attempt.review.ruling_at(at).is_some())
+        doubts.enumerate().all(|(at, doubts)| {
+            !doubts[metric as usize].is_open || self.attempt.result.for_audit.ruling_at(at).is_some()
+        })
     }
 
     /// `are_open_known` says that every open finding of the arm has a ruling, so that none needs to stand for others.
     pub fn read(self, audit: &Audit, metric: AuditedMetric, are_open_known: bool) -> AttemptReading {
-        let outline = &self.attempt.review;
-        let [low, high] = metric.ends().map(|end| outline.extremes[end as usize].part(metric, self.defects.len()));
+        let counts = &self.attempt.result.for_audit;
+        let [low, high] = metric.ends().map(|end| counts.extremes[end as usize].part(metric, self.defects.len()));
         let mut reading = AttemptReading::fixed(low, high, self.guess(metric));
-        let Some(summed) = audit.review(outline.id, self.defects) else { return reading };
+        let Some(summed) = audit.review(self.attempt.review.id, self.defects) else { return reading };
         let [decided, open] = &summed.undrawn[metric as usize];
         reading.undrawn = *decided;
         if !are_open_known {
             reading.undrawn.add(open, 1.0);
         }
-        if summed.is_undrawn && outline.ruled.is_empty() && !are_open_known && summed.review.defects == self.defects {
+        if summed.is_undrawn && counts.ruled.is_empty() && !are_open_known && summed.review.defects == self.defects {
             reading.parts = [summed.predicted.part(metric, self.defects.len()); 3];
         } else {
             self.put_in_rulings(summed, metric, are_open_known, &mut reading);
@@ -151,7 +151,7 @@ impl AttemptAt<'_> {
             into.parts = after;
         }
 
-        for ruled in self.attempt.review.ruled.iter().filter(|ruled| probability(ruled.at).is_none()) {
+        for ruled in self.attempt.result.for_audit.ruled.iter().filter(|ruled| probability(ruled.at).is_none()) {
             let [worst, best] = &ruled.extremes;
             let is_settled = if metric == AuditedMetric::Recall { worst.states == best.states } else { worst == best };
             into.later.size += if is_settled { doubt(ruled.at).size() } else { 0.0 };
@@ -163,7 +163,7 @@ impl AttemptAt<'_> {
     /// What a drawn finding turned out to say. A blank row may have said anything, and is likely at its worst.
     fn outcomes(self, at: usize, predicted: &Prediction, metric: AuditedMetric) -> [Prediction; 3] {
         let [low, high] = metric.ends();
-        match self.attempt.review.ruling_at(at) {
+        match self.attempt.result.for_audit.ruling_at(at) {
             Some(ruled) => {
                 [&ruled.extremes[low as usize], &ruled.extremes[high as usize], &ruled.guess].map(Clone::clone)
             }
@@ -181,7 +181,9 @@ impl AttemptAt<'_> {
         view: usize,
     ) -> Fraction {
         let mut totals = ReviewTotals::of(findings, |at| framed_at[at].is_some());
-        for (detection, _) in self.attempt.detections.iter().zip(framed_at).filter(|(_, framed)| framed.is_none()) {
+        for (detection, _) in
+            self.attempt.result.detections.iter().zip(framed_at).filter(|(_, framed)| framed.is_none())
+        {
             totals.found += match detection {
                 Detection::Found => 1.0,
                 Detection::Undecided => [0.0, 1.0, 0.5][view],

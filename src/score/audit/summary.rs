@@ -53,13 +53,14 @@ impl AuditSummary {
         let mut checks = BTreeMap::<AuditedGrader, BTreeMap<&String, (f64, bool)>>::new();
         for case in tally.arms.values().flat_map(|arm| arm.cases.values()) {
             for (defects, attempts) in case.defects.values().zip(case.attempts.values()) {
-                for attempt in attempts.iter().filter(|attempt| attempt.findings > 0) {
+                for attempt in attempts.iter().filter(|attempt| attempt.result.findings > 0) {
                     let Some(summed) = audit.review(attempt.review.id, defects) else {
-                        attempts_outside += u64::from(attempt.review.ruled.len() < attempt.findings as usize);
+                        attempts_outside +=
+                            u64::from(attempt.result.for_audit.ruled.len() < attempt.result.findings as usize);
                         continue;
                     };
                     for (at, finding) in summed.review.findings.iter().enumerate() {
-                        match (finding.standing, attempt.review.ruling_at(at)) {
+                        match (finding.standing, attempt.result.for_audit.ruling_at(at)) {
                             (_, None) if finding.prediction.rests_on_a_ruling() => blank.extend([&finding.id]),
                             (SampleStanding::Undrawn, _) | (SampleStanding::Known, Some(_)) => {}
                             (_, None) => blank.extend([&finding.id]),

@@ -15,7 +15,7 @@ use crate::score::forecast::least_that;
 use crate::score::metrics::Scope;
 use crate::score::sample::Range;
 use crate::score::stats::{self, Held};
-use crate::score::tally::CaseTally;
+use crate::score::tally::{CaseTally, SEPARATE_MODES};
 
 /// The chance of any false verdict among the metrics of one comparison, however often it is extended.
 const ALPHA: f64 = 0.05;
@@ -56,8 +56,8 @@ pub fn level_for(analysis: Analysis, share: f64) -> f64 {
 impl Results<'_> {
     fn usd_per_repeat(&self) -> Option<f64> {
         let efforts = self.cases.iter().flat_map(|case| case.all_efforts());
-        let costs = efforts.map(|effort| effort.cost.filter(|cost| cost.unpriced_calls == 0 && !effort.is_owed));
-        Some(costs.map(|cost| Some(cost?.usd)).sum::<Option<f64>>()? / f64::from(self.repeats?))
+        let costs = efforts.map(|effort| effort.is_billed_in_full().then_some(effort.usd));
+        Some(costs.sum::<Option<f64>>()? / f64::from(self.repeats?))
     }
 }
 
@@ -230,10 +230,9 @@ impl Question {
     }
 }
 
-/// Every metric with its mode. Paired mode shares the attempts of single mode.
+/// Every metric with its mode.
 pub fn measured() -> impl Iterator<Item = (Mode, Metric)> {
-    let modes = [Mode::Single, Mode::Sequential, Mode::Loop].into_iter();
-    modes.flat_map(|mode| Metric::of(mode).iter().map(move |metric| (mode, *metric)))
+    SEPARATE_MODES.into_iter().flat_map(|mode| Metric::of(mode).iter().map(move |metric| (mode, *metric)))
 }
 
 /// The value in `range` that is nearest to zero.

@@ -62,7 +62,7 @@ impl ArmEvidence {
 
     pub(super) fn open_findings(&self) -> u64 {
         let attempts = self.arm.cases.values().flat_map(|case| case.attempts.values().flatten());
-        attempts.map(|attempt| u64::from(attempt.open)).sum()
+        attempts.map(|attempt| u64::from(attempt.result.open)).sum()
     }
 
     pub(super) fn results(&self) -> Results<'_> {

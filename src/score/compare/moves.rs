@@ -80,7 +80,7 @@ fn detections(case: &CaseTally, defect: &String, wanted: Detection) -> Count {
     let mut count = Count::default();
     for (snapshot, attempts) in &case.attempts {
         let position = case.defects.get(snapshot).and_then(|defects| defects.iter().position(|id| id == defect));
-        for detection in attempts.iter().filter_map(|attempt| attempt.detections.get(position?)) {
+        for detection in attempts.iter().filter_map(|attempt| attempt.result.detections.get(position?)) {
             count.count += u64::from(*detection == wanted);
             count.of += 1;
         }

@@ -151,6 +151,8 @@ impl AuditedRun {
             timeout: 1.0,
             analysis: Analysis::FIXED_SIZE,
             audit: Some(Audit { frame, draws: self.draws, accepted: BTreeSet::new() }),
+            planned_repeats: 0,
+            results: Default::default(),
         };
         for (arm, case, findings) in &self.attempts {
             let is_ruled = |it: &TrueFinding| drawn.contains(&it.ruled.finding.text) && !it.is_withheld;

@@ -5,16 +5,17 @@ use serde_json::{Value, json};
 
 use crate::experiment::metric::Metric;
 use crate::experiment::{Experiment, Mode};
-use crate::grade::Cost;
 use crate::grade::findings::Detection;
 use crate::protocol::Verdict;
 use crate::score::analysis::Analysis;
+use crate::score::attempt::{Attempt, AttemptResult};
 use crate::score::compare::Direction;
 use crate::score::compare::decide::{Arms, Results};
+use crate::score::effort::Effort;
 use crate::score::gates::{self, GateVerdict};
 use crate::score::stats::bisect;
 use crate::score::stopping;
-use crate::score::tally::{ArmTally, Attempt, CaseTally, Effort, Tally};
+use crate::score::tally::{ArmTally, CaseTally, Tally};
 
 const TIMEOUT: f64 = 3600.0;
 /// Of the logarithm of an attempt's cost, and of its seconds.
@@ -89,9 +90,11 @@ fn attempt(case: &Behaviour, defects: usize, random: &mut Rng) -> Attempt {
     let wrong = if is_wrong { random.u32(1..=3) } else { 0 };
     let verdict = |blocks| if blocks { Verdict::ChangesRequired } else { Verdict::Clean };
     let paid = |usd: f64| if has_failed { 0.0 } else { usd * skewed(random) };
-    let cost = case.usd.map(paid).map(|usd| Cost { usd, calls: 1, ..Cost::default() });
+    let usd = case.usd.map(paid);
     let seconds = case.usd.filter(|_| !has_failed).map(|usd| 60.0 * usd * skewed(random));
-    Attempt {
+    let (is_called, usd) = (usd.is_some(), usd.unwrap_or(0.0));
+    let effort = Effort { is_called, usd, is_priced: is_called, seconds, has_failed, ..Effort::FREE };
+    let result = AttemptResult {
         expected: verdict(defects > 0),
         verdict: (!has_failed).then(|| verdict(matched + open + wrong > 0)),
         is_unknown: has_failed,
@@ -103,9 +106,9 @@ fn attempt(case: &Behaviour, defects: usize, random: &mut Rng) -> Attempt {
         findings: 0,
         asserts_absent_defect: Some(false),
         is_presumed_clean: false,
-        review: Default::default(),
-        effort: Effort { cost, seconds, is_owed: false, has_failed, was_retried: false },
-    }
+        for_audit: Default::default(),
+    };
+    Attempt { result: result.into(), review: Default::default(), effort }
 }
 
 /// Arms `pre` and `post` on the same cases.
@@ -133,6 +136,8 @@ impl<'a> SimulatedRun<'a> {
             timeout: TIMEOUT,
             analysis: Analysis::FIXED_SIZE,
             audit: None,
+            planned_repeats: 0,
+            results: Default::default(),
         };
         let mut run = SimulatedRun { arms, tally, repeats: 0, random };
         run.add_rounds(repeats);
