@@ -6,16 +6,20 @@ use super::audit::rate::{AuditedLead, RateWithParts};
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
 use super::series::{RatePart, paired};
-use super::stats::means::MeanDifference;
-use super::stats::quantiles::QuantileDifference;
+use super::stats::means::{Amounts, MeanDifference};
+use super::stats::moments::Moments;
+use super::stats::quantiles::{QuantileDifference, Sorted};
 use super::stats::rates::{Fraction, RateDifference};
-use super::stats::strata::Stratum;
+use super::stats::strata::{Stratum, both_ways, each_arm};
 use crate::experiment::metric::Metric;
 
 /// Sums of the same shares in another order may differ by this much.
 pub const ROUNDING: f64 = 1e-9;
 /// Starting a process varies by about this many seconds, so a smaller change of latency gets no verdict.
 pub const LEAST_SECONDS: f64 = 0.1;
+
+/// Picks the low end of a range, or the high one.
+type End = fn(&Range) -> f64;
 
 pub struct Contrast {
     pub first: Sample,
@@ -32,7 +36,7 @@ pub struct Contrast {
 enum Lead {
     Rate(RateDifference),
     Audited(AuditedLead),
-    Cost(Vec<Stratum<f64>>, MeanDifference),
+    Cost(MeanDifference, Vec<Stratum<Amounts>>),
     Latency(QuantileDifference),
     /// A difference with no method for its limits.
     Described(f64),
@@ -48,6 +52,14 @@ impl Contrast {
             }
             None => Some(contrast),
         }
+    }
+
+    /// For a contrast of latency, that of another quantile. The two share their values, which take much memory.
+    pub fn at_quantile(&self, share: f64) -> Option<Contrast> {
+        let [Lead::Latency(up), Lead::Latency(down)] = &self.leads else { return None };
+        let [first, second] = [&self.first, &self.second].map(|sample| sample.at_quantile(share));
+        let leads = [up.at(share)?, down.at(share)?].map(Lead::Latency);
+        Some(Contrast { first: first?, second: second?, leads, ..*self })
     }
 
     /// As it would likely be once each arm's sample is ruled on.
@@ -74,15 +86,15 @@ impl Contrast {
         let (before, after) = (first.sample(metric)?, second.sample(metric)?);
         let (leads, varies) = match before {
             Sample::Cost { .. } => {
-                let lead = |strata: Vec<_>| Lead::Cost(strata.clone(), MeanDifference::of(&strata));
+                let lead = |strata: Vec<_>| Lead::Cost(MeanDifference::of(&strata), strata);
+                let at = |end: End| move |usd: &Vec<Range>| Amounts::of(usd.iter().map(end));
                 let strata = paired(first.costs(), second.costs());
-                (both_ways(&strata, |usd| usd.low, |usd| usd.high).map(lead), varies(&strata))
+                (both_ways(&strata, at(|usd| usd.low), at(|usd| usd.high)).map(lead), varies(&strata))
             }
             Sample::Quantile { share, .. } => {
                 let strata = paired(first.seconds(f64::INFINITY), second.seconds(f64::INFINITY));
-                let [up, down] = both_ways(&strata, |seconds| seconds.low, |seconds| seconds.high)
-                    .map(|strata| QuantileDifference::of(strata, share, LEAST_SECONDS));
-                ([up?, down?].map(Lead::Latency), varies(&strata))
+                let varies = varies(&strata);
+                (latency_leads(strata, share)?.map(Lead::Latency), varies)
             }
             _ => {
                 let (before, after) = (before.bounds(), after.bounds());
@@ -93,10 +105,12 @@ impl Contrast {
     }
 
     /// Each arm's rate is given as the test weighs it, which differs from its own only where repeats are uneven.
-    fn of_rates(mut samples: [Sample; 2], strata: Vec<Stratum<RatePart>>) -> Option<Contrast> {
-        let low = |part: &RatePart| Fraction { hits: part.hits.low, of: part.of };
-        let high = |part: &RatePart| Fraction { hits: part.hits.high, of: part.of };
-        let [up, down] = both_ways(&strata, low, high).map(|strata| RateDifference::of(&strata));
+    fn of_rates(mut samples: [Sample; 2], strata: Vec<Stratum<Vec<RatePart>>>) -> Option<Contrast> {
+        let at = |end: End| {
+            move |parts: &Vec<RatePart>| Moments::of(parts.iter().map(|it| Fraction { hits: end(&it.hits), of: it.of }))
+        };
+        let [up, down] =
+            both_ways(&strata, at(|hits| hits.low), at(|hits| hits.high)).map(|strata| RateDifference::of(&strata));
         let (up, down) = (up?, down?);
         let weighed = [Range { low: down.second, high: up.first }, Range { low: up.second, high: down.first }];
         for (sample, weighed) in samples.iter_mut().zip(weighed) {
@@ -168,7 +182,7 @@ impl Lead {
         match self {
             Lead::Rate(difference) => difference.value(),
             Lead::Audited(lead) => lead.value(),
-            Lead::Cost(_, difference) => difference.value(),
+            Lead::Cost(difference, _) => difference.value(),
             Lead::Latency(difference) => difference.value(),
             Lead::Described(value) => *value,
         }
@@ -178,7 +192,7 @@ impl Lead {
         let limit = match self {
             Lead::Rate(difference) => return Some(difference.grown(growth).lower(level)),
             Lead::Audited(lead) => return Some(lead.lower(level, growth)),
-            Lead::Cost(_, difference) => difference.value() - difference.reach_below(level),
+            Lead::Cost(difference, _) => difference.value() - difference.reach_below(level),
             Lead::Latency(difference) => difference.lower(level),
             Lead::Described(_) => return None,
         };
@@ -188,7 +202,7 @@ impl Lead {
     fn ratio(&self) -> f64 {
         let (first, second) = match self {
             Lead::Rate(RateDifference { first, second, .. })
-            | Lead::Cost(_, MeanDifference { first, second, .. })
+            | Lead::Cost(MeanDifference { first, second, .. }, _)
             | Lead::Latency(QuantileDifference { first, second, .. }) => (*first, *second),
             Lead::Audited(_) | Lead::Described(_) => return 0.0,
         };
@@ -200,12 +214,12 @@ impl Lead {
         match self {
             Lead::Cost(..) if ratio == 0.0 => Some(0.0),
             // Against an arm that is free, all turns on whether the other is shown to cost anything.
-            Lead::Cost(_, difference) if difference.first == 0.0 => {
+            Lead::Cost(difference, _) if difference.first == 0.0 => {
                 Some(if difference.reach_below(level) <= difference.second { ratio } else { 0.0 })
             }
             // With the first arm scaled up to the second, what differs is the chance in the ratio's logarithm.
-            Lead::Cost(strata, difference) => {
-                let scaled: Vec<_> = strata.iter().map(|it| it.map(|usd| usd * ratio, |usd| *usd)).collect();
+            Lead::Cost(difference, strata) => {
+                let scaled: Vec<_> = strata.iter().map(|it| it.map(|usd| usd.times(ratio), |usd| *usd)).collect();
                 Some(ratio * (-MeanDifference::of(&scaled).reach_below(level) / difference.second).exp())
             }
             Lead::Latency(difference) => Some(difference.of_logarithms()?.lower(level).exp()),
@@ -214,13 +228,20 @@ impl Lead {
     }
 }
 
-/// The strata for each arm's lead, the second's first: the leader at its `low`, and the other at its `high`.
-fn both_ways<T, U>(strata: &[Stratum<T>], low: impl Fn(&T) -> U, high: impl Fn(&T) -> U) -> [Vec<Stratum<U>>; 2] {
-    let up = strata.iter().map(|stratum| stratum.map(&high, &low));
-    let down = strata.iter().map(|stratum| stratum.map(&low, &high).reversed());
-    [up.collect(), down.collect()]
+fn latency_leads(strata: Vec<Stratum<Vec<Range>>>, share: f64) -> Option<[QuantileDifference; 2]> {
+    let at = |end: End| move |seconds: &Vec<Range>| Sorted::of(seconds.iter().map(end));
+    let lead = |strata| QuantileDifference::of(strata, share, LEAST_SECONDS);
+    let are_known = strata.iter().flat_map(|it| it.first.iter().chain(&it.second)).all(|it| it.low == it.high);
+    if !are_known {
+        let [up, down] = both_ways(&strata, at(|seconds| seconds.low), at(|seconds| seconds.high)).map(lead);
+        return Some([up?, down?]);
+    }
+    let sorted = each_arm(&strata, at(|seconds| seconds.low));
+    drop(strata);
+    let up = lead(sorted)?;
+    up.reversed().map(|down| [up, down])
 }
 
-fn varies<T: PartialEq>(strata: &[Stratum<T>]) -> bool {
+fn varies<T: PartialEq>(strata: &[Stratum<Vec<T>>]) -> bool {
     strata.iter().any(|it| it.first.iter().chain(&it.second).any(|value| *value != it.first[0]))
 }

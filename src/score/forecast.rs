@@ -14,10 +14,10 @@ use super::gates::{self, GateVerdict};
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
 use super::series::Series;
-use super::stats::means::MeanDifference;
-use super::stats::quantiles::QuantileDifference;
+use super::stats::means::{Amounts, MeanDifference};
+use super::stats::quantiles::{QuantileDifference, Sorted};
 use super::stats::rates::RateDifference;
-use super::stats::strata::{Stratum, mean_and_variance};
+use super::stats::strata::{Stratum, each_arm, mean_and_variance};
 use super::stats::{bisect, normal_quantile};
 use super::subject::GateSubject;
 use super::tally::{ReplayRow, Tally};
@@ -134,12 +134,16 @@ fn can_be_bounded(shape: &Sample, scope: &Scope<'_>, repeats: u64, level: f64) -
         let first: Vec<f64> = (0..each).map(|repeat| 1.0 + (at as u64 * each + repeat) as f64 * 1e-9).collect();
         Stratum { second: first.iter().map(|value| value + 1.0).collect(), first, weight: series.weight }
     };
-    let strata: Vec<Stratum<f64>> = series.iter().enumerate().map(stratum).collect();
+    let strata: Vec<Stratum<Vec<f64>>> = series.iter().enumerate().map(stratum).collect();
     match shape {
         Sample::Quantile { share, .. } => {
-            QuantileDifference::of(strata, *share, 0.0).is_some_and(|lead| lead.exceeds_pivot(level))
+            let sorted = each_arm(&strata, |values| Sorted::of(values.iter().copied()));
+            QuantileDifference::of(sorted, *share, 0.0).is_some_and(|lead| lead.exceeds_pivot(level))
         }
-        _ => MeanDifference::of(&strata).reach_below(level).is_finite(),
+        _ => {
+            let amounts = each_arm(&strata, |values| Amounts::of(values.iter().copied()));
+            MeanDifference::of(&amounts).reach_below(level).is_finite()
+        }
     }
 }
 

@@ -135,6 +135,12 @@ impl Sample {
         Sample::Quantile { share, least, most }
     }
 
+    /// For a quantile, another of the same values.
+    pub fn at_quantile(&self, share: f64) -> Option<Sample> {
+        let Sample::Quantile { least, most, .. } = self else { return None };
+        Some(Sample::Quantile { share, least: Arc::clone(least), most: Arc::clone(most) })
+    }
+
     pub fn n(&self) -> u64 {
         match self {
             Sample::Rate { n, .. } | Sample::Descriptive { n, .. } | Sample::Cost { n, .. } => *n,

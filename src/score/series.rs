@@ -107,7 +107,7 @@ fn bill(effort: &Effort) -> Option<Range> {
 }
 
 /// Sets each series beside the other arm's of the same snapshot. The scopes must hold the same cases in the same order.
-pub fn paired<'a, T>(first: Vec<Series<'a, T>>, second: Vec<Series<'a, T>>) -> Vec<Stratum<T>> {
+pub fn paired<'a, T>(first: Vec<Series<'a, T>>, second: Vec<Series<'a, T>>) -> Vec<Stratum<Vec<T>>> {
     let mut others: BTreeMap<_, _> = second.into_iter().map(|series| (series.place, series.values)).collect();
     let stratum = |series: Series<'_, T>, second| Stratum { first: series.values, second, weight: series.weight };
     first.into_iter().filter_map(|series| others.remove(&series.place).map(|second| stratum(series, second))).collect()

@@ -12,8 +12,10 @@ use crate::score::attempt::Attempt;
 use crate::score::metrics::Scope;
 use crate::score::sample::{Range, Sample};
 use crate::score::series::{Series, paired};
+use crate::score::stats::moments::Moments;
 use crate::score::stats::rates::{Fraction, RateDifference};
 use crate::score::stats::sampling::SamplingError;
+use crate::score::stats::strata::both_ways;
 
 /// With fewer drawn reviews, nothing shows how their errors vary.
 const FEWEST_REVIEWS: usize = 2;
@@ -261,9 +263,8 @@ pub struct AuditedLead {
 impl AuditedLead {
     /// The second arm's lead, and the first's.
     pub fn both_ways(first: RateWithParts<'_>, second: RateWithParts<'_>) -> Option<[AuditedLead; 2]> {
-        let strata = paired(first.1, second.1);
-        let up = Vec::from_iter(strata.iter().map(|it| it.map(|ends| ends[HIGH], |ends| ends[LOW])));
-        let down = Vec::from_iter(strata.iter().map(|it| it.map(|ends| ends[LOW], |ends| ends[HIGH]).reversed()));
+        let at = |end: usize| move |parts: &Vec<[Fraction; 2]>| Moments::of(parts.iter().map(|ends| ends[end]));
+        let [up, down] = both_ways(&paired(first.1, second.1), at(LOW), at(HIGH));
         let lead = |mut chance: RateDifference, other: &AuditedRate, leader: &AuditedRate| {
             (chance.first, chance.second) = (other.range.high, leader.range.low);
             chance.variance += other.smoothed + leader.smoothed;

@@ -87,8 +87,10 @@ impl Arms<'_> {
     }
 
     fn test(&self) -> (Vec<Question>, Vec<Held>) {
-        let metrics = Vec::from_iter(measured()).into_par_iter().with_max_len(1);
-        let questions: Vec<Question> = metrics.filter_map(|(mode, metric)| self.question(mode, metric)).collect();
+        let metrics = Vec::from_iter(measured().filter(|(_, metric)| *metric != Metric::LatencyP95));
+        let metrics = metrics.into_par_iter().with_max_len(1);
+        let questions = metrics.filter_map(|(mode, metric)| self.question(mode, metric));
+        let questions: Vec<Question> = questions.flat_map_iter(Question::with_95th_percentile).collect();
         let weights = self.weights(&questions, Question::can_err);
         let held = stats::holm(&weights, |at, share| questions[at].contrast.is_clear(level_for(self.analysis, share)));
         (questions, held)
@@ -223,6 +225,13 @@ impl Arms<'_> {
 }
 
 impl Question {
+    /// The question itself and, after one on the median latency, the one that is made from the same values.
+    fn with_95th_percentile(self) -> impl Iterator<Item = Question> {
+        let contrast = self.contrast.at_quantile(0.95);
+        let other = contrast.map(|contrast| Question { metric: Metric::LatencyP95, contrast, ..self });
+        std::iter::once(self).chain(other)
+    }
+
     /// One in which nothing varies, or nothing is bounded, can get no verdict, and so costs the others nothing.
     fn can_err(&self) -> bool {
         let Range { low, high } = self.contrast.bounds();

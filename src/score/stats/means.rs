@@ -3,7 +3,7 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::normal_quantile;
-use super::strata::{Stratum, mean_and_variance, pairs};
+use super::strata::{Counted, Stratum, mean_and_variance, pairs};
 
 /// How an estimate that is a sum of independent parts varies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,6 +65,34 @@ impl Chance {
     }
 }
 
+/// One arm's values in a stratum, summed up.
+#[derive(Clone, Copy, Debug)]
+pub struct Amounts {
+    count: f64,
+    mean: f64,
+    /// That of the mean.
+    variance: f64,
+    is_unbounded: bool,
+}
+
+impl Amounts {
+    pub fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Amounts {
+        let (count, is_unbounded) = (values.len() as f64, values.clone().any(|value| value == f64::INFINITY));
+        let (mean, variance) = mean_and_variance(values);
+        Amounts { count, mean, variance, is_unbounded }
+    }
+
+    pub fn times(&self, factor: f64) -> Amounts {
+        Amounts { mean: self.mean * factor, variance: self.variance * factor * factor, ..*self }
+    }
+}
+
+impl Counted for Amounts {
+    fn count(&self) -> f64 {
+        self.count
+    }
+}
+
 /// The second arm's mean minus the first's.
 #[derive(Clone, Copy, Debug)]
 pub struct MeanDifference {
@@ -83,19 +111,23 @@ struct Unrepeated {
 }
 
 impl MeanDifference {
-    pub fn of(strata: &[Stratum<f64>]) -> MeanDifference {
+    pub fn of(strata: &[Stratum<Amounts>]) -> MeanDifference {
         let (all, mut chance, mut unrepeated) = (pairs(strata), Chance::default(), Vec::new());
         let (mut first, mut second) = (0.0, 0.0);
         for stratum in strata {
-            let [before, after] = [&stratum.first, &stratum.second].map(|it| mean_and_variance(it.iter().copied()));
+            let [before, after] = [stratum.first, stratum.second];
             let (factor, weight) = (stratum.pairs() / all, stratum.weight);
-            first += weight * factor * if stratum.first.contains(&f64::INFINITY) { f64::INFINITY } else { before.0 };
-            second += weight * factor * after.0;
+            first += weight * factor * if before.is_unbounded { f64::INFINITY } else { before.mean };
+            second += weight * factor * after.mean;
             if stratum.pairs() > 1.0 {
-                chance.add(before, stratum.first.len() as f64, -factor, weight);
-                chance.add(after, stratum.second.len() as f64, factor, weight);
+                chance.add((before.mean, before.variance), before.count, -factor, weight);
+                chance.add((after.mean, after.variance), after.count, factor, weight);
             } else {
-                unrepeated.push(Unrepeated { weight, difference: after.0 - before.0, level: before.0 + after.0 });
+                unrepeated.push(Unrepeated {
+                    weight,
+                    difference: after.mean - before.mean,
+                    level: before.mean + after.mean,
+                });
             }
         }
         let chance = if unrepeated.is_empty() { Some(chance) } else { with_unrepeated(chance, &unrepeated, all) };

@@ -3,7 +3,7 @@
 mod bootstrap;
 pub mod looks;
 pub mod means;
-mod moments;
+pub mod moments;
 pub mod quantiles;
 pub mod rates;
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! What a rate's test needs to know of some attempts.
 
 use super::rates::Fraction;
-use super::strata::Stratum;
+use super::strata::Counted;
 
 /// One arm's attempts in a stratum.
 #[derive(Clone, Copy, Debug)]
@@ -14,21 +14,14 @@ pub struct Moments {
     sizes_squared: f64,
 }
 
-/// A [`Stratum`], summed up.
-pub struct StratumMoments {
-    pub first: Moments,
-    pub second: Moments,
-    pub weight: f64,
-}
-
 impl Moments {
-    fn of(attempts: &[Fraction]) -> Moments {
+    pub fn of(attempts: impl ExactSizeIterator<Item = Fraction> + Clone) -> Moments {
         // Measured from the first, so that equal attempts have a variance of exactly 0.
-        let (count, origin) = (attempts.len() as f64, attempts.first().copied().unwrap_or_default());
-        let offsets = attempts.iter().fold(Fraction::default(), |sum, it| sum.plus(it.plus(origin, -1.0), 1.0));
+        let (count, origin) = (attempts.len() as f64, attempts.clone().next().unwrap_or_default());
+        let offsets = attempts.clone().fold(Fraction::default(), |sum, it| sum.plus(it.plus(origin, -1.0), 1.0));
         let mean = Fraction { hits: origin.hits + offsets.hits / count, of: origin.of + offsets.of / count };
         let mut moments = Moments { count, mean, hits_squared: 0.0, products: 0.0, sizes_squared: 0.0 };
-        for Fraction { hits, of } in attempts.iter().map(|attempt| attempt.plus(mean, -1.0)) {
+        for Fraction { hits, of } in attempts.map(|attempt| attempt.plus(mean, -1.0)) {
             moments.hits_squared += hits * hits;
             moments.products += hits * of;
             moments.sizes_squared += of * of;
@@ -54,15 +47,9 @@ impl Moments {
     }
 }
 
-impl StratumMoments {
-    pub fn of(stratum: &Stratum<Fraction>) -> StratumMoments {
-        let (first, second) = (Moments::of(&stratum.first), Moments::of(&stratum.second));
-        StratumMoments { first, second, weight: stratum.weight }
-    }
-
-    /// As [`Stratum::pairs`].
-    pub fn pairs(&self) -> f64 {
-        self.first.count.min(self.second.count)
+impl Counted for Moments {
+    fn count(&self) -> f64 {
+        self.count
     }
 }
 
@@ -82,7 +69,9 @@ mod tests {
             let sized: Vec<Fraction> = (0..count).map(sized).collect();
             let (hits, rate) = (random.usize(0..=count), random.f64());
             let counted = Vec::from_iter((0..count).map(|at| Fraction { hits: f64::from(at < hits), of: 1.0 }));
-            for (moments, attempts) in [(Moments::of(&sized), sized), (Moments::of_count(hits, count), counted)] {
+            for (moments, attempts) in
+                [(Moments::of(sized.iter().copied()), sized), (Moments::of_count(hits, count), counted)]
+            {
                 let direct = mean_and_variance(attempts.iter().map(|it| it.hits - rate * it.of));
                 let (mean, variance) = moments.excess_over(rate);
                 assert!((mean - direct.0).abs() + (variance - direct.1).abs() < 1e-12, "{attempts:?}");

@@ -1,29 +1,50 @@
 //! The difference between a quantile of two arms' values on the same snapshots.
 
-use super::means::MeanDifference;
-use super::moments::{Moments, StratumMoments};
+use std::sync::Arc;
+
+use super::means::{Amounts, MeanDifference};
+use super::moments::Moments;
 use super::rates::RateDifference;
-use super::strata::{Stratum, pairs};
+use super::strata::{Counted, Stratum, each_arm, pairs};
 
 /// Each step halves the range in which the limit lies.
 const STEPS: usize = 20;
 /// The part of a median's error rate that goes to the bound by one pair's noise.
 const FOR_NOISE: f64 = 0.2;
 
+/// One arm's values in a stratum, in ascending order.
+#[derive(Clone)]
+pub struct Sorted(Arc<Vec<f64>>);
+
+impl Sorted {
+    pub fn of(values: impl Iterator<Item = f64>) -> Sorted {
+        let mut values = Vec::from_iter(values);
+        values.sort_unstable_by(f64::total_cmp);
+        Sorted(Arc::new(values))
+    }
+}
+
+impl Counted for Sorted {
+    fn count(&self) -> f64 {
+        self.0.len() as f64
+    }
+}
+
 /// One arm's values in ascending order, each with the weight of all up to and including it.
-struct Ranked(Vec<(f64, f64)>);
+#[derive(Clone)]
+struct Ranked(Arc<Vec<(f64, f64)>>);
 
 impl Ranked {
-    fn of(strata: &[Stratum<f64>], arm: fn(&Stratum<f64>) -> &[f64]) -> Ranked {
-        let weight = |stratum: &Stratum<f64>| stratum.weight * stratum.pairs() / arm(stratum).len() as f64;
-        let (mut values, mut total) = (Vec::with_capacity(strata.iter().map(|it| arm(it).len()).sum()), 0.0);
-        values.extend(strata.iter().flat_map(|it| arm(it).iter().map(move |value| (*value, weight(it)))));
+    fn of(strata: &[Stratum<Sorted>], arm: fn(&Stratum<Sorted>) -> &Sorted) -> Ranked {
+        let weight = |stratum: &Stratum<Sorted>| stratum.weight * stratum.pairs() / arm(stratum).count();
+        let (mut values, mut total) = (Vec::with_capacity(strata.iter().map(|it| arm(it).0.len()).sum()), 0.0);
+        values.extend(strata.iter().flat_map(|it| arm(it).0.iter().map(move |value| (*value, weight(it)))));
         values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for (_, weight) in &mut values {
             total += *weight;
             *weight = total;
         }
-        Ranked(values)
+        Ranked(Arc::new(values))
     }
 
     fn values(&self) -> impl Iterator<Item = f64> {
@@ -48,8 +69,7 @@ fn joint_quantile(arms: &[(&Ranked, f64)], share: f64) -> Option<f64> {
 
 /// The second arm's quantile minus the first's. A value that nothing bounds is infinite.
 pub struct QuantileDifference {
-    /// With each arm's values in ascending order.
-    strata: Vec<Stratum<f64>>,
+    strata: Vec<Stratum<Sorted>>,
     share: f64,
     ranked: [Ranked; 2],
     pub first: f64,
@@ -61,25 +81,36 @@ pub struct QuantileDifference {
 }
 
 impl QuantileDifference {
-    pub fn of(mut strata: Vec<Stratum<f64>>, share: f64, pivot: f64) -> Option<QuantileDifference> {
-        for values in strata.iter_mut().flat_map(|it| [&mut it.first, &mut it.second]) {
-            values.sort_unstable_by(f64::total_cmp);
-        }
+    pub fn of(strata: Vec<Stratum<Sorted>>, share: f64, pivot: f64) -> Option<QuantileDifference> {
         let ranked = [Ranked::of(&strata, |it| &it.first), Ranked::of(&strata, |it| &it.second)];
+        QuantileDifference::of_ranked(strata, ranked, share, pivot)
+    }
+
+    /// That of another quantile, which shares this one's values.
+    pub fn at(&self, share: f64) -> Option<QuantileDifference> {
+        QuantileDifference::of_ranked(self.strata.clone(), self.ranked.clone(), share, self.pivot)
+    }
+
+    /// The first arm's quantile minus the second's, which shares this one's values.
+    pub fn reversed(&self) -> Option<QuantileDifference> {
+        let (strata, [first, second]) = (self.strata.iter().cloned().map(Stratum::reversed), self.ranked.clone());
+        QuantileDifference::of_ranked(strata.collect(), [second, first], self.share, self.pivot)
+    }
+
+    fn of_ranked(strata: Vec<Stratum<Sorted>>, ranked: [Ranked; 2], share: f64, pivot: f64) -> Option<Self> {
         let [first, second] = ranked.each_ref().map(|arm| joint_quantile(&[(arm, 0.0)], share));
         let are_known = ranked.iter().flat_map(Ranked::values).all(f64::is_finite);
         // Measured from the least value, since logarithms may be negative and the method is for amounts.
         let least = ranked.iter().flat_map(Ranked::values).fold(0.0, f64::min);
-        let amounts =
-            || strata.iter().map(|it| it.map(|value| value - least, |value| value - least)).collect::<Vec<_>>();
+        let amounts = || each_arm(&strata, |values| Amounts::of(values.0.iter().map(|value| value - least)));
         let noise = (share == 0.5 && are_known).then(|| MeanDifference::of(&amounts()));
         Some(QuantileDifference { first: first?, second: second?, strata, share, ranked, noise, pivot })
     }
 
     /// The same for the values' logarithms, whose difference is the logarithm of the quantiles' ratio.
     pub fn of_logarithms(&self) -> Option<QuantileDifference> {
-        let logarithm = |value: &f64| value.ln();
-        QuantileDifference::of(self.strata.iter().map(|it| it.map(logarithm, logarithm)).collect(), self.share, 0.0)
+        let logarithms = each_arm(&self.strata, |values| Sorted::of(values.0.iter().map(|value| value.ln())));
+        QuantileDifference::of(logarithms, self.share, 0.0)
     }
 
     pub fn value(&self) -> f64 {
@@ -132,17 +163,14 @@ impl QuantileDifference {
         let Some(joint) = joint_quantile(&[(&self.ranked[0], 0.0), (&self.ranked[1], difference)], self.share) else {
             return false;
         };
-        let passing = |values: &[f64], shift: f64| {
+        let passing = |Sorted(values): &Sorted, shift: f64| {
             Moments::of_count(values.len() - values.partition_point(|value| value - shift <= joint), values.len())
         };
-        let counts = self.strata.iter().map(|it| StratumMoments {
-            first: passing(&it.first, 0.0),
-            second: passing(&it.second, difference),
-            weight: it.weight,
-        });
+        let counts =
+            self.strata.iter().map(|it| it.map(|first| passing(first, 0.0), |second| passing(second, difference)));
         // So many values pass in all, so the counts differ in steps of two. One is the continuity correction.
         let one = pairs(&self.strata).recip();
-        RateDifference::of_moments(&Vec::from_iter(counts)).is_some_and(|rates| rates.is_above(one, level))
+        RateDifference::of(&Vec::from_iter(counts)).is_some_and(|rates| rates.is_above(one, level))
     }
 }
 
@@ -154,7 +182,7 @@ mod tests {
     fn a_joint_quantile_is_that_of_all_the_shifted_values_in_order() {
         let mut random = fastrand::Rng::with_seed(1);
         for count in 1..40 {
-            let mut values = || Vec::from_iter((0..count).map(|_| 1.0 / f64::from(random.u8(0..8))));
+            let mut values = || Sorted::of((0..count).map(|_| 1.0 / f64::from(random.u8(0..8))));
             let strata = [Stratum { first: values(), second: values(), weight: 1.0 }];
             let (first, second) = (Ranked::of(&strata, |it| &it.first), Ranked::of(&strata, |it| &it.second));
             let shift = f64::from(random.i8(-2..=2)) / 4.0;

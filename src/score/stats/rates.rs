@@ -1,7 +1,7 @@
 //! The difference between two arms' rates on the same snapshots: a score test within strata, inverted for its limit.
 
-use super::moments::{Moments, StratumMoments};
-use super::strata::Stratum;
+use super::moments::Moments;
+use super::strata::{Stratum, pairs};
 use super::{bisect, normal_quantile};
 
 /// What one attempt adds to a rate. `of` is 1, unless the rate is a ratio of totals, as precision is.
@@ -39,7 +39,7 @@ struct PooledRate {
 }
 
 impl PooledRate {
-    fn of(strata: &[StratumMoments], pairs: f64, arm: fn(&StratumMoments) -> &Moments) -> Option<PooledRate> {
+    fn of(strata: &[Stratum<Moments>], pairs: f64, arm: fn(&Stratum<Moments>) -> &Moments) -> Option<PooledRate> {
         let (mut total, mut squares) = (Fraction::default(), 0.0);
         for stratum in strata {
             let (attempts, weight) = (arm(stratum), stratum.weight * stratum.pairs());
@@ -59,15 +59,12 @@ impl PooledRate {
 
 impl RateDifference {
     /// `None` if either arm has nothing to take a rate of.
-    pub fn of(strata: &[Stratum<Fraction>]) -> Option<RateDifference> {
-        RateDifference::of_moments(&Vec::from_iter(strata.iter().map(StratumMoments::of)))
-    }
-
+    ///
     /// A stratum's variance is estimated in two ways: from how its repeats vary, and from how far its difference
     /// lies from the one under test. The second needs no repeats, and can only overstate it. They are mixed by their
     /// degrees of freedom, which at a difference of 0 gives the variance under permuting the arms in each stratum.
-    pub(super) fn of_moments(strata: &[StratumMoments]) -> Option<RateDifference> {
-        let all: f64 = strata.iter().map(|stratum| stratum.weight * stratum.pairs()).sum();
+    pub fn of(strata: &[Stratum<Moments>]) -> Option<RateDifference> {
+        let all = pairs(strata);
         let (first, second) =
             (PooledRate::of(strata, all, |it| &it.first)?, PooledRate::of(strata, all, |it| &it.second)?);
         let (mut variance, mut slope, mut curvature) = (0.0, 0.0, 0.0);
@@ -144,7 +141,7 @@ impl RateDifference {
 }
 
 /// The variance of a stratum's difference if both arms' attempts vary alike, from the variances of their means.
-fn pooled(stratum: &StratumMoments, first: f64, second: f64) -> f64 {
+fn pooled(stratum: &Stratum<Moments>, first: f64, second: f64) -> f64 {
     let (before, after) = (stratum.first.count, stratum.second.count);
     let squares = first * before * (before - 1.0) + second * after * (after - 1.0);
     squares / (before + after - 2.0).max(1.0) * (before.recip() + after.recip())
