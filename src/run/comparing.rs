@@ -43,25 +43,6 @@ impl<'a> Contender<'a> {
         self.agents().any(|(_, agent)| agent.entry.simulated)
     }
 
-    /// Reads the grades as they stand, or grades afresh under `standard`.
-    fn gather(&self, shared: &[String], standard: Option<&Standard>) -> Result<ArmEvidence, Problem> {
-        let (mut tally, mut findings) = (self.run.grades().empty_tally()?, BTreeMap::<String, Findings>::new());
-        let add = |graded: Graded| {
-            tally.add(&graded);
-            if graded.unit.arm == self.name && shared.binary_search(&graded.unit.case).is_ok() {
-                findings.entry(graded.unit.case.clone()).or_default().add(&graded);
-            }
-        };
-        match standard {
-            Some(standard) => self.run.grades().each_grade_under(standard, add)?,
-            None => self.run.grades().each_grade(add)?,
-        }
-        let size = RunSize::of(&tally, None);
-        let mut evidence = self.take_from(&mut tally, shared, size);
-        evidence.findings = findings;
-        Ok(evidence)
-    }
-
     fn take_from(&self, tally: &mut Tally, shared: &[String], size: RunSize) -> ArmEvidence {
         ArmEvidence::take_from(
             tally,
@@ -93,6 +74,49 @@ impl<'a> Contender<'a> {
     }
 }
 
+/// Reads the grades as they stand, or grades afresh under `standard`.
+fn gather(
+    sides: [&Contender<'_>; 2],
+    shared: &[String],
+    standard: Option<&Standard>,
+) -> Result<[ArmEvidence; 2], Problem> {
+    let [first, second] = sides;
+    if std::ptr::eq(first.run, second.run) && first.name != second.name {
+        return gather_in(first.run, sides, shared, standard);
+    }
+    let alone = |side: &Contender<'_>| gather_in(side.run, [side], shared, standard).map(|[evidence]| evidence);
+    let (before, after) = rayon::join(|| alone(first), || alone(second));
+    Ok([before?, after?])
+}
+
+/// One pass over a run's grades serves any of its arms.
+fn gather_in<const N: usize>(
+    run: &Run,
+    sides: [&Contender<'_>; N],
+    shared: &[String],
+    standard: Option<&Standard>,
+) -> Result<[ArmEvidence; N], Problem> {
+    let mut tally = run.grades().empty_tally()?;
+    let mut sides = sides.map(|side| (side, BTreeMap::<String, Findings>::new()));
+    let add = |graded: Graded| {
+        tally.add(&graded);
+        let own = sides.iter_mut().find(|(side, _)| side.name == graded.unit.arm);
+        if let Some((_, findings)) = own.filter(|_| shared.binary_search(&graded.unit.case).is_ok()) {
+            findings.entry(graded.unit.case.clone()).or_default().add(&graded);
+        }
+    };
+    match standard {
+        Some(standard) => run.grades().each_grade_under(standard, add)?,
+        None => run.grades().each_grade(add)?,
+    }
+    let size = RunSize::of(&tally, None);
+    Ok(sides.map(|(side, findings)| {
+        let mut evidence = side.take_from(&mut tally, shared, size);
+        evidence.findings = findings;
+        evidence
+    }))
+}
+
 pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options) -> Result<Comparison, Problem> {
     if reuse::share_calls([(first.run, first.name), (second.run, second.name)])? {
         let cause = "one side reused attempts that the other holds too, so they would be counted twice";
@@ -100,15 +124,16 @@ pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options)
     }
     let cases = case_sets(first.run, second.run);
     let shared = cases.shared.clone();
-    let (before, after) = (first.with(first.gather(&shared, None)?)?, second.with(second.gather(&shared, None)?)?);
+    let [before, after] = gather([first, second], &shared, None)?;
+    let (before, after) = (first.with(before)?, second.with(after)?);
     let mut comparison = Comparison::undecided(&before, &after, cases, options);
     let interleaved = real_path(&first.run.folder) == real_path(&second.run.folder);
     if comparison.comparable && options.regrade {
         drop((before, after));
         let graded_as = |own: &Run, other: &Run| {
             let (standard, mut graded) = (standard_for_both(own, other)?, comparison.clone());
-            let gather = |side: &Contender<'_>| side.gather(&shared, Some(&standard));
-            graded.decide(&gather(first)?, &gather(second)?, interleaved);
+            let [before, after] = gather([first, second], &shared, Some(&standard))?;
+            graded.decide(&before, &after, interleaved);
             Ok::<_, Problem>(graded)
         };
         let graded_as_first = graded_as(first.run, second.run)?.graded_changes();
