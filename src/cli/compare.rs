@@ -15,7 +15,7 @@ use crate::report::terminal::Screen;
 use crate::report::{RunReport, comparison, comparison_text, html, is_control};
 use crate::run::Access;
 use crate::run::Run;
-use crate::run::comparing::{Contender, compare};
+use crate::run::comparing::{Compared, Contender, compare};
 use crate::score::compare::{Comparison, Dimension, Direction, Options};
 use crate::support::error::{Error, Problem};
 use crate::support::names::name_of;
@@ -74,7 +74,7 @@ impl CompareArguments {
         let other = other.map(|folder| Run::open(folder, Access::Read)).transpose()?;
         let runs = [&first, other.as_ref().unwrap_or(&first)];
         let [before, after] = self.sides(runs)?;
-        let mut comparison = compare(&before, &after, &options)?;
+        let Compared { mut comparison, marks } = compare(&before, &after, &options)?;
         if let Some(margin) = self.margin.filter(|_| comparison.comparable) {
             if comparison.primary.is_share() && margin > 1.0 {
                 let cause = format!("`{}` cannot differ by {margin}", name_of(&comparison.primary));
@@ -87,7 +87,7 @@ impl CompareArguments {
         let comparison = Disclosure::of(self.redact).apply_to_comparison(comparison);
         let ComparisonPage { path, identity } = ComparisonPage::of(&comparison, &options);
         // The verdict does not depend on the page, so one that cannot be written is only a warning.
-        match replace_file(&path, |out| html::write_comparison(&comparison, runs, &identity, out)) {
+        match replace_file(&path, |out| html::write_comparison(&comparison, runs, &marks, &identity, out)) {
             Ok(()) => note(&format!("page: {}", path.display())),
             Err(problem) => note(&format!("warning: {problem}")),
         }
@@ -95,7 +95,7 @@ impl CompareArguments {
             Format::Text => print(&comparison_text::render(&comparison, Screen::for_stdout()))?,
             Format::Json => print_json(&comparison)?,
             Format::Md => print(&comparison::markdown(&comparison))?,
-            Format::Html => stream(|out| html::write_comparison(&comparison, runs, &identity, out))?,
+            Format::Html => stream(|out| html::write_comparison(&comparison, runs, &marks, &identity, out))?,
         }
         crate::support::error::unless(refusals(&comparison), ())?;
         Ok(match comparison.margin {
@@ -167,7 +167,8 @@ pub fn conclude(run: &Run, twins: &[Twins], json: bool) -> Result<Exit, Error> {
     let options = Options::default();
     let compared =
         |twins: &Twins| compare(&Contender::new(run, &twins.before)?, &Contender::new(run, &twins.now)?, &options);
-    let comparisons = twins.iter().map(compared).collect::<Result<Vec<_>, _>>().map_err(Error::Internal)?;
+    let comparisons = twins.iter().map(|twins| compared(twins).map(|it| it.comparison));
+    let comparisons = comparisons.collect::<Result<Vec<_>, _>>().map_err(Error::Internal)?;
     print_json(&Both { report: &report, comparisons })?;
     Ok(report.verdict.into())
 }

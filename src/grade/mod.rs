@@ -6,6 +6,7 @@ pub mod change;
 mod deciders;
 pub mod findings;
 pub mod judge;
+pub mod mark;
 pub mod matcher;
 pub mod panel;
 pub mod repair_loop;

@@ -1,10 +1,10 @@
 //! The `csv` format: a row for each attempt, sequential replay and loop. What is unknown is an empty cell.
 
-use super::mark::Mark;
 use super::redact::Disclosure;
 use crate::files::table;
 use crate::grade::attempt::{AttemptGrade, Status};
 use crate::grade::findings::{Detection, FindingGrade};
+use crate::grade::mark::Mark;
 use crate::grade::unit::Work;
 use crate::grade::{Graded, Outcome};
 use crate::review::replay::sequential::ReplayEnding;

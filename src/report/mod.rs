@@ -17,7 +17,6 @@ mod history;
 pub mod html;
 pub mod junit;
 mod looks;
-mod mark;
 pub mod markdown;
 mod next;
 pub mod outline;

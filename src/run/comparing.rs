@@ -8,6 +8,7 @@ use crate::corpus::ruling::Decision;
 use crate::experiment::Arm;
 use crate::files::paths::real_path;
 use crate::grade::Graded;
+use crate::grade::mark::Mark;
 use crate::grade::standard::Standard;
 use crate::score::advice::RunSize;
 use crate::score::compare::evidence::{ArmEvidence, Findings};
@@ -20,6 +21,12 @@ pub struct Contender<'a> {
     pub(super) run: &'a Run,
     name: &'a str,
     pub(super) arm: &'a Arm,
+}
+
+pub struct Compared {
+    pub comparison: Comparison,
+    /// Of each side's units in the shared cases, in the order of its schedule and under the grading that decides.
+    pub marks: [Vec<Mark>; 2],
 }
 
 impl<'a> Contender<'a> {
@@ -97,12 +104,13 @@ fn gather_in<const N: usize>(
     standard: Option<&Standard>,
 ) -> Result<[ArmEvidence; N], Problem> {
     let mut tally = run.grades().empty_tally()?;
-    let mut sides = sides.map(|side| (side, BTreeMap::<String, Findings>::new()));
+    let mut sides = sides.map(|side| (side, BTreeMap::<String, Findings>::new(), Vec::new()));
     let add = |graded: Graded| {
         tally.add(&graded);
-        let own = sides.iter_mut().find(|(side, _)| side.name == graded.unit.arm);
-        if let Some((_, findings)) = own.filter(|_| shared.binary_search(&graded.unit.case).is_ok()) {
+        let own = sides.iter_mut().find(|(side, ..)| side.name == graded.unit.arm);
+        if let Some((_, findings, marks)) = own.filter(|_| shared.binary_search(&graded.unit.case).is_ok()) {
             findings.entry(graded.unit.case.clone()).or_default().add(&graded);
+            marks.push(Mark::of(&graded.outcome));
         }
     };
     match standard {
@@ -110,14 +118,14 @@ fn gather_in<const N: usize>(
         None => run.grades().each_grade(add)?,
     }
     let size = RunSize::of(&tally, None);
-    Ok(sides.map(|(side, findings)| {
+    Ok(sides.map(|(side, findings, marks)| {
         let mut evidence = side.take_from(&mut tally, shared, size);
-        evidence.findings = findings;
+        (evidence.findings, evidence.marks) = (findings, marks);
         evidence
     }))
 }
 
-pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options) -> Result<Comparison, Problem> {
+pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options) -> Result<Compared, Problem> {
     if reuse::share_calls([(first.run, first.name), (second.run, second.name)])? {
         let cause = "one side reused attempts that the other holds too, so they would be counted twice";
         return Err(Problem::new(cause, "compare arms that made their own attempts").in_file(&second.run.folder));
@@ -128,22 +136,24 @@ pub fn compare(first: &Contender<'_>, second: &Contender<'_>, options: &Options)
     let (before, after) = (first.with(before)?, second.with(after)?);
     let mut comparison = Comparison::undecided(&before, &after, cases, options);
     let interleaved = real_path(&first.run.folder) == real_path(&second.run.folder);
+    let mut marks = Default::default();
     if comparison.comparable && options.regrade {
         drop((before, after));
         let graded_as = |own: &Run, other: &Run| {
             let (standard, mut graded) = (standard_for_both(own, other)?, comparison.clone());
             let [before, after] = gather([first, second], &shared, Some(&standard))?;
             graded.decide(&before, &after, interleaved);
-            Ok::<_, Problem>(graded)
+            Ok::<_, Problem>((graded, [before.marks, after.marks]))
         };
-        let graded_as_first = graded_as(first.run, second.run)?.graded_changes();
-        comparison = graded_as(second.run, first.run)?;
+        let graded_as_first = graded_as(first.run, second.run)?.0.graded_changes();
+        (comparison, marks) = graded_as(second.run, first.run)?;
         comparison.regrade = Some(TwoByTwo { graded_as_first, graded_as_second: comparison.graded_changes() });
     } else if comparison.comparable {
         comparison.decide(&before.evidence, &after.evidence, interleaved);
+        marks = [before.evidence.marks, after.evidence.marks];
     }
     describe_defects(std::slice::from_mut(&mut comparison), second.run)?;
-    Ok(comparison)
+    Ok(Compared { comparison, marks })
 }
 
 /// Pairs of a run's arms, compared from its tally and so without the findings behind a move.

@@ -3,23 +3,21 @@
 use super::audit::AuditedMetric;
 use super::audit::outlook::PlannedSample;
 use super::audit::rate::{AuditedLead, RateWithParts};
+use super::ends::{self, Ends};
 use super::metrics::Scope;
 use super::sample::{Range, Sample};
 use super::series::{RatePart, paired};
 use super::stats::means::{Amounts, MeanDifference};
 use super::stats::moments::Moments;
-use super::stats::quantiles::{QuantileDifference, Sorted};
-use super::stats::rates::{Fraction, RateDifference};
-use super::stats::strata::{Stratum, both_ways, each_arm};
+use super::stats::quantiles::QuantileDifference;
+use super::stats::rates::RateDifference;
+use super::stats::strata::Stratum;
 use crate::experiment::metric::Metric;
 
 /// Sums of the same shares in another order may differ by this much.
 pub const ROUNDING: f64 = 1e-9;
 /// Starting a process varies by about this many seconds, so a smaller change of latency gets no verdict.
 pub const LEAST_SECONDS: f64 = 0.1;
-
-/// Picks the low end of a range, or the high one.
-type End = fn(&Range) -> f64;
 
 pub struct Contrast {
     pub first: Sample,
@@ -80,21 +78,26 @@ impl Contrast {
     }
 
     fn of_grades(first: &Scope<'_>, second: &Scope<'_>, metric: Metric) -> Option<Contrast> {
-        if let Some((first, second)) = first.rate_parts(metric).zip(second.rate_parts(metric)) {
-            return Contrast::of_rates([Sample::rate(&first)?, Sample::rate(&second)?], paired(first, second));
+        if let Some(parts) = first.rate_parts(metric) {
+            let (before, first) = (Sample::rate(&parts)?, ends::of_rates(parts));
+            let parts = second.rate_parts(metric)?;
+            return Contrast::of_rates([before, Sample::rate(&parts)?], &paired(first, ends::of_rates(parts)));
         }
         let (before, after) = (first.sample(metric)?, second.sample(metric)?);
         let (leads, varies) = match before {
             Sample::Cost { .. } => {
-                let lead = |strata: Vec<_>| Lead::Cost(MeanDifference::of(&strata), strata);
-                let at = |end: End| move |usd: &Vec<Range>| Amounts::of(usd.iter().map(end));
-                let strata = paired(first.costs(), second.costs());
-                (both_ways(&strata, at(|usd| usd.low), at(|usd| usd.high)).map(lead), varies(&strata))
+                let strata = paired(ends::of_costs(first.costs()), ends::of_costs(second.costs()));
+                (ends::leads(&strata).map(|it| Lead::Cost(MeanDifference::of(&it), it)), ends::vary(&strata))
             }
             Sample::Quantile { share, .. } => {
-                let strata = paired(first.seconds(f64::INFINITY), second.seconds(f64::INFINITY));
-                let varies = varies(&strata);
-                (latency_leads(strata, share)?.map(Lead::Latency), varies)
+                let strata = paired(
+                    ends::of_latencies(first.seconds(f64::INFINITY)),
+                    ends::of_latencies(second.seconds(f64::INFINITY)),
+                );
+                let ([up, down], lead) = (ends::leads(&strata), |it| QuantileDifference::of(it, share, LEAST_SECONDS));
+                let up = lead(up)?;
+                let down = if ends::are_known(&strata) { up.reversed() } else { lead(down) }?;
+                ([up, down].map(Lead::Latency), ends::vary(&strata))
             }
             _ => {
                 let (before, after) = (before.bounds(), after.bounds());
@@ -105,12 +108,8 @@ impl Contrast {
     }
 
     /// Each arm's rate is given as the test weighs it, which differs from its own only where repeats are uneven.
-    fn of_rates(mut samples: [Sample; 2], strata: Vec<Stratum<Vec<RatePart>>>) -> Option<Contrast> {
-        let at = |end: End| {
-            move |parts: &Vec<RatePart>| Moments::of(parts.iter().map(|it| Fraction { hits: end(&it.hits), of: it.of }))
-        };
-        let [up, down] =
-            both_ways(&strata, at(|hits| hits.low), at(|hits| hits.high)).map(|strata| RateDifference::of(&strata));
+    fn of_rates(mut samples: [Sample; 2], strata: &[Stratum<Ends<RatePart, Moments>>]) -> Option<Contrast> {
+        let [up, down] = ends::leads(strata).map(|strata| RateDifference::of(&strata));
         let (up, down) = (up?, down?);
         let weighed = [Range { low: down.second, high: up.first }, Range { low: up.second, high: down.first }];
         for (sample, weighed) in samples.iter_mut().zip(weighed) {
@@ -119,7 +118,7 @@ impl Contrast {
             }
         }
         let [first, second] = samples;
-        Some(Contrast { first, second, leads: [up, down].map(Lead::Rate), varies: varies(&strata), unaudited: None })
+        Some(Contrast { first, second, leads: [up, down].map(Lead::Rate), varies: ends::vary(strata), unaudited: None })
     }
 
     /// The difference with all that is unknown at its two extremes, and no allowance for chance.
@@ -226,22 +225,4 @@ impl Lead {
             Lead::Rate(_) | Lead::Audited(_) | Lead::Described(_) => None,
         }
     }
-}
-
-fn latency_leads(strata: Vec<Stratum<Vec<Range>>>, share: f64) -> Option<[QuantileDifference; 2]> {
-    let at = |end: End| move |seconds: &Vec<Range>| Sorted::of(seconds.iter().map(end));
-    let lead = |strata| QuantileDifference::of(strata, share, LEAST_SECONDS);
-    let are_known = strata.iter().flat_map(|it| it.first.iter().chain(&it.second)).all(|it| it.low == it.high);
-    if !are_known {
-        let [up, down] = both_ways(&strata, at(|seconds| seconds.low), at(|seconds| seconds.high)).map(lead);
-        return Some([up?, down?]);
-    }
-    let sorted = each_arm(&strata, at(|seconds| seconds.low));
-    drop(strata);
-    let up = lead(sorted)?;
-    up.reversed().map(|down| [up, down])
-}
-
-fn varies<T: PartialEq>(strata: &[Stratum<Vec<T>>]) -> bool {
-    strata.iter().any(|it| it.first.iter().chain(&it.second).any(|value| *value != it.first[0]))
 }

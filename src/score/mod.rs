@@ -9,6 +9,7 @@ pub mod contrast;
 pub mod copies;
 pub mod difficulty;
 pub mod effort;
+mod ends;
 pub mod escalation;
 pub mod forecast;
 pub mod gates;

@@ -119,8 +119,9 @@ impl Sample {
     /// Where cases are copies, one value stands for as many as make up a whole weight.
     pub fn quantile(series: &[Series<'_, Range>], share: f64) -> Sample {
         let sorted = |end: fn(&Range) -> f64| {
-            let mut values: Vec<(f64, f64)> = weighted(series).map(|(weight, it)| (end(it), weight)).collect();
-            values.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut values = Vec::with_capacity(series.iter().map(|it| it.values.len()).sum());
+            values.extend(weighted(series).map(|(weight, it)| (end(it), weight)));
+            values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             let mut owed = 0.5 + 1e-9;
             values.retain(|(_, weight)| {
                 let is_kept = owed + weight >= 1.0;

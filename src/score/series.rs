@@ -11,13 +11,16 @@ use super::tally::CaseTally;
 use crate::support::digest::Digest;
 
 /// One arm's repeats of one snapshot, or its pairs or replays of one case. It is never empty.
+pub type Series<'a, T> = Placed<'a, Vec<T>>;
+
+/// A series, or what it comes to.
 #[derive(Clone, Debug)]
-pub struct Series<'a, T> {
+pub struct Placed<'a, A> {
     /// The case's position in its scope, and the snapshot, which is empty for pairs and replays.
     pub place: (usize, &'a str),
     /// 1, unless the case is one of several copies.
     pub weight: f64,
-    pub values: Vec<T>,
+    pub values: A,
 }
 
 /// What one attempt adds to a rate. `of` is 1, except in precision, where it is the attempt's findings.
@@ -57,7 +60,7 @@ impl<'a> Scope<'a> {
 
     /// A series for each snapshot, of the attempts that have a value.
     pub fn by_snapshot<T>(&self, value: impl Fn(&Attempt) -> Option<T>) -> Vec<Series<'a, T>> {
-        let values = |attempts: &[Attempt]| attempts.iter().filter_map(&value).collect();
+        let values = |attempts: &[Attempt]| values_of(attempts, &value);
         self.series(|case| case.named_snapshots(self.mode).map(|(name, attempts)| (name, values(attempts))))
     }
 
@@ -69,7 +72,7 @@ impl<'a> Scope<'a> {
     fn by_effort<T, R: Fn(&Effort) -> Option<T>>(&self, reader: impl Fn(&CaseTally) -> R) -> Vec<Series<'a, T>> {
         self.series(|case| {
             let read = reader(case);
-            let of_attempts = |attempts: &[Attempt]| attempts.iter().filter_map(|it| read(&it.effort)).collect();
+            let of_attempts = |attempts: &[Attempt]| values_of(attempts, |it| read(&it.effort));
             let snapshots = case.named_snapshots(self.mode).map(|(name, attempts)| (name, of_attempts(attempts)));
             let replays = case.replays.get(&self.mode).into_iter().flatten().filter_map(|it| read(&it.effort));
             snapshots.chain([("", replays.collect())]).collect::<Vec<_>>()
@@ -101,14 +104,21 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// A list that grows by steps takes as much memory again.
+fn values_of<T>(attempts: &[Attempt], value: impl Fn(&Attempt) -> Option<T>) -> Vec<T> {
+    let mut values = Vec::with_capacity(attempts.len());
+    values.extend(attempts.iter().filter_map(value));
+    values
+}
+
 fn bill(effort: &Effort) -> Option<Range> {
     let high = if effort.is_billed_in_full() { effort.usd } else { f64::INFINITY };
     effort.is_called.then_some(Range { low: effort.usd, high })
 }
 
 /// Sets each series beside the other arm's of the same snapshot. The scopes must hold the same cases in the same order.
-pub fn paired<'a, T>(first: Vec<Series<'a, T>>, second: Vec<Series<'a, T>>) -> Vec<Stratum<Vec<T>>> {
+pub fn paired<'a, A>(first: Vec<Placed<'a, A>>, second: Vec<Placed<'a, A>>) -> Vec<Stratum<A>> {
     let mut others: BTreeMap<_, _> = second.into_iter().map(|series| (series.place, series.values)).collect();
-    let stratum = |series: Series<'_, T>, second| Stratum { first: series.values, second, weight: series.weight };
+    let stratum = |series: Placed<'_, A>, second| Stratum { first: series.values, second, weight: series.weight };
     first.into_iter().filter_map(|series| others.remove(&series.place).map(|second| stratum(series, second))).collect()
 }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::evidence_lines::Line;
-use crate::grade::Graded;
+use crate::grade::mark::Mark;
 use crate::grade::unit::{Unit, Work};
-use crate::report::mark::Mark;
 use crate::report::redact::Disclosure;
 
 #[derive(Default)]
@@ -28,12 +27,7 @@ struct Repeats {
 }
 
 impl Grid {
-    /// Grades must come in order of repeat.
-    pub fn add(&mut self, graded: &Graded, line: Option<Line>) {
-        self.add_marks(&graded.unit, [(Mark::of(&graded.outcome), line)]);
-    }
-
-    /// Adds repeats of this unit's work by its arm.
+    /// Adds repeats of this unit's work by its arm, which must come in order.
     pub fn add_marks(&mut self, unit: &Unit, marks: impl IntoIterator<Item = (Mark, Option<Line>)>) {
         let row = self.0.entry((unit.case.clone(), unit.work.clone())).or_default();
         let repeats = row.entry(unit.arm.clone()).or_default();

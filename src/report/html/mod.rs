@@ -11,18 +11,18 @@ use std::io::Write;
 
 use super::RunReport;
 use super::comparison::ComparisonOutline;
-use super::mark::Mark;
 use super::redact::Disclosure;
 use super::results::{ANY_RUN, RunResults};
-use crate::grade::Graded;
+use crate::grade::mark::Mark;
+use crate::grade::unit::Unit;
 use crate::run::Run;
 use crate::run::comparing::standard_for_both;
 use crate::run::facts::RunFacts;
+use crate::run::units::UnitRunner;
 use crate::score::compare::Comparison;
 use crate::support::error::Problem;
 use document::{closing, opening};
 use evidence::EvidenceWriter;
-use evidence_lines::Line;
 use grid::Grid;
 use overview::{ComparisonOverview, Overview, RunOverview};
 
@@ -76,15 +76,19 @@ pub fn write_run(run: &Run, disclosure: Disclosure, out: &mut impl Write) -> Res
     let (mut tally, mut grid) = (run.grades().empty_tally()?, Grid::default());
     let mut evidence = EvidenceWriter::for_file(run, &standard, &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
     let mut room = Room::new(run.schedule().units().count(), disclosure);
+    let mut failure = None;
     run.grades().each_grade(|graded| {
         tally.add(&graded);
-        grid.add(&graded, room.offer(&graded, &mut evidence));
+        let mark = Mark::of(&graded.outcome);
+        let written = (failure.is_none() && room.admits(mark, evidence.bytes())).then(|| evidence.unit(&graded));
+        let line = written.and_then(|written| written.map_err(|problem| failure = Some(problem)).ok());
+        grid.add_marks(&graded.unit, [(mark, line)]);
     })?;
-    let left_out = room.left_out()?;
+    failure.map_or(Ok(()), Err)?;
     let report = RunReport::new(RunFacts::read(run, &standard)?, &standard, &tally);
     let results = RunResults::new(run, report, tally)?.disclosed(disclosure);
     let mut overview = RunOverview::of(&results, ANY_RUN, grid.rows(disclosure));
-    overview.left_out = left_out;
+    overview.left_out = room.left_out;
     out.write_all(closing(&Overview::Run(overview.into())).as_bytes()).map_err(unwritten)?;
     Ok(results)
 }
@@ -93,6 +97,7 @@ pub fn write_run(run: &Run, disclosure: Disclosure, out: &mut impl Write) -> Res
 pub fn write_comparison(
     comparison: &Comparison,
     runs: [&Run; 2],
+    marks: &[Vec<Mark>; 2],
     identity: &str,
     out: &mut impl Write,
 ) -> Result<(), Problem> {
@@ -106,18 +111,25 @@ pub fn write_comparison(
     let mut evidence = EvidenceWriter::for_file(runs[0], &standards[0], &mut *out, EVIDENCE_BYTES + EVIDENCE_BYTES / 4);
     let units = comparison.first.units + comparison.second.units;
     let (mut room, mut grid) = (Room::new(units as usize, disclosure), Grid::default());
-    for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate().filter(|_| comparison.comparable)
-    {
-        evidence.turn_to(runs[at], &standards[at]);
-        let add = |mut graded: Graded| {
-            if graded.unit.arm == side.arm && comparison.cases.shared.binary_search(&graded.unit.case).is_ok() {
-                let line = room.offer(&graded, &mut evidence);
-                graded.unit.arm.clone_from(&names[at]);
-                grid.add(&graded, line);
+    for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate() {
+        let (run, runner) = (runs[at], UnitRunner::new(runs[at], &standards[at]));
+        evidence.turn_to(run, &standards[at]);
+        let stored = run.grades().current_grade_set()?.filter(|_| !is_regraded);
+        let is_compared =
+            |unit: &Unit| unit.arm == side.arm && comparison.cases.shared.binary_search(&unit.case).is_ok();
+        let units = run.schedule().units().enumerate().filter(|(_, unit)| is_compared(unit));
+        for ((position, unit), mut mark) in units.zip(marks[at].iter().copied()) {
+            let mut line = None;
+            if room.admits(mark, evidence.bytes()) {
+                let graded = match &stored {
+                    Some((set, _)) => run.grades().grade_at(*set, position)?,
+                    None => runner.grade(unit.clone())?,
+                };
+                // A run that is still going may have made this call since it was compared.
+                (mark, line) = (Mark::of(&graded.outcome), Some(evidence.unit(&graded)?));
             }
-        };
-        let grades = runs[at].grades();
-        if is_regraded { grades.each_grade_under(&standards[at], add) } else { grades.each_grade(add) }?;
+            grid.add_marks(&Unit { arm: names[at].clone(), ..unit }, [(mark, line)]);
+        }
     }
     let overview = ComparisonOverview {
         started: runs[1].manifest().started.clone(),
@@ -125,7 +137,7 @@ pub fn write_comparison(
         arms: names,
         grid: grid.rows(disclosure),
         is_redacted: comparison.redacted,
-        left_out: room.left_out()?,
+        left_out: room.left_out,
     };
     out.write_all(closing(&Overview::Comparison(overview.into())).as_bytes()).map_err(unwritten)
 }
@@ -143,34 +155,25 @@ struct Room {
     taken: usize,
     left_out: u64,
     disclosure: Disclosure,
-    failure: Option<Problem>,
 }
 
 impl Room {
     fn new(units: usize, disclosure: Disclosure) -> Room {
-        Room { units, seen: 0, taken: 0, left_out: 0, disclosure, failure: None }
+        Room { units, seen: 0, taken: 0, left_out: 0, disclosure }
     }
 
-    /// Writes a unit's evidence, if it may be shown and there is room for it.
-    fn offer(&mut self, graded: &Graded, evidence: &mut EvidenceWriter<'_, impl Write>) -> Option<Line> {
-        let is_shown =
-            self.disclosure == Disclosure::Full && self.failure.is_none() && self.admits(graded, evidence.bytes());
-        is_shown.then(|| evidence.unit(graded).map_err(|problem| self.failure = Some(problem)).ok()).flatten()
-    }
-
-    /// How many units there was no room for, unless writing one failed.
-    fn left_out(self) -> Result<u64, Problem> {
-        self.failure.map_or(Ok(self.left_out), Err)
-    }
-
-    fn admits(&mut self, graded: &Graded, written: usize) -> bool {
+    /// Whether the next unit's evidence may be shown, and there is room for it after the `written` bytes.
+    fn admits(&mut self, mark: Mark, written: usize) -> bool {
         /// Even a unit that adds few bytes takes time to look up.
         const LEAST_BYTES: usize = 2048;
         /// Kept for the units that need a look.
         const RESERVE: usize = EVIDENCE_BYTES / 8;
+        if self.disclosure != Disclosure::Full {
+            return false;
+        }
         self.seen += 1;
         let allowed = EVIDENCE_BYTES / 2 + EVIDENCE_BYTES / 2 / self.units.max(1) * self.seen;
-        let reserve = if matches!(Mark::of(&graded.outcome), Mark::Passed | Mark::Missing) { RESERVE } else { 0 };
+        let reserve = if matches!(mark, Mark::Passed | Mark::Missing) { RESERVE } else { 0 };
         let fits = written.max(self.taken * LEAST_BYTES) + reserve < allowed;
         self.taken += usize::from(fits);
         self.left_out += u64::from(!fits);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::decide::Results;
 use crate::grade::findings::{FindingGrade, Grade, ReviewGrade};
+use crate::grade::mark::Mark;
 use crate::grade::{Graded, Outcome};
 use crate::score::advice::RunSize;
 use crate::score::analysis::Analysis;
@@ -17,6 +18,8 @@ pub struct ArmEvidence {
     pub arm: ArmTally,
     /// By case.
     pub findings: BTreeMap<String, Findings>,
+    /// Of its units in the shared cases, in the order of the schedule.
+    pub marks: Vec<Mark>,
     timeout: f64,
     /// Of its whole run, since an extension grows every arm.
     pub(super) size: RunSize,
@@ -46,13 +49,14 @@ pub struct Raised {
 }
 
 impl ArmEvidence {
-    /// Takes `arm`, on the sorted `shared` cases, out of a tally. Its findings are for the caller to add.
+    /// Takes `arm`, on the sorted `shared` cases, out of a tally. Its findings and marks are for the caller to add.
     pub fn take_from(tally: &mut Tally, arm: &str, shared: &[String], size: RunSize) -> ArmEvidence {
         let mut arm = tally.arms.swap_remove(arm).unwrap_or_default();
         arm.cases.retain(|name, _| shared.binary_search(name).is_ok());
         ArmEvidence {
             arm,
             findings: BTreeMap::new(),
+            marks: Vec::new(),
             timeout: tally.timeout,
             size,
             analysis: tally.analysis,

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::grade::Outcome;
-use crate::grade::attempt::{AttemptGrade, Status};
-use crate::grade::findings::Detection;
-use crate::grade::repair_loop::LoopResult;
-use crate::grade::sequence::SequenceResult;
+use super::Outcome;
+use super::attempt::{AttemptGrade, Status};
+use super::findings::Detection;
+use super::repair_loop::LoopResult;
+use super::sequence::SequenceResult;
 use crate::review::replay::sequential::ReplayEnding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
