@@ -115,6 +115,7 @@ pub fn write_comparison(
         let (run, runner) = (runs[at], UnitRunner::new(runs[at], &standards[at]));
         evidence.turn_to(run, &standards[at]);
         let stored = run.grades().current_grade_set()?.filter(|_| !is_regraded);
+        let stored = stored.map(|(set, _)| run.grades().grade_set(set)).transpose()?;
         let is_compared =
             |unit: &Unit| unit.arm == side.arm && comparison.cases.shared.binary_search(&unit.case).is_ok();
         let units = run.schedule().units().enumerate().filter(|(_, unit)| is_compared(unit));
@@ -122,7 +123,7 @@ pub fn write_comparison(
             let mut line = None;
             if room.admits(mark, evidence.bytes()) {
                 let graded = match &stored {
-                    Some((set, _)) => run.grades().grade_at(*set, position)?,
+                    Some(set) => set.at(position)?,
                     None => runner.grade(unit.clone())?,
                 };
                 // A run that is still going may have made this call since it was compared.

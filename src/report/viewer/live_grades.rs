@@ -267,6 +267,7 @@ impl LiveGrades {
         is_only_open: bool,
     ) -> Result<Vec<(ItemId, Item)>, Problem> {
         let (runner, mut variants) = (UnitRunner::new(run, standard), HashSet::new());
+        let stored = self.set.map(|set| run.grades().grade_set(set)).transpose()?;
         let mut sightings: BTreeMap<&String, BTreeMap<ItemId, Vec<Sighting>>> = BTreeMap::new();
         for part in &self.parts {
             for unit in part.findings.chunk_by(|a, b| a.unit == b.unit) {
@@ -275,8 +276,8 @@ impl LiveGrades {
                 if wanted.is_empty() {
                     continue;
                 }
-                let graded = match self.set {
-                    Some(set) => run.grades().grade_at(set, part.start + unit[0].unit)?,
+                let graded = match &stored {
+                    Some(set) => set.at(part.start + unit[0].unit)?,
                     None => runner.grade(part.units[unit[0].unit].unit.clone())?,
                 };
                 for (snapshot, finding) in graded.outcome.findings() {

@@ -21,11 +21,25 @@ pub struct NewGradeSet<'a> {
     id: i64,
 }
 
+/// A set of grades, for reading some of them.
+pub struct StoredGradeSet<'a> {
+    store: &'a Store,
+    id: i64,
+    base: Base,
+}
+
 /// The whole set that lies under a set. Its rows were written in one go, so a grade's row is `first_row` + its position.
 #[derive(Clone, Copy, PartialEq)]
 struct Base {
     set: i64,
     first_row: i64,
+}
+
+impl StoredGradeSet<'_> {
+    pub fn at<G: DeserializeOwned>(&self, position: usize) -> Result<G, Problem> {
+        let page = self.store.page(self.id, self.base, position..position + 1)?;
+        self.store.parsed(page.first().ok_or_else(|| self.store.damaged("a grade is missing"))?)
+    }
 }
 
 impl NewGradeSet<'_> {
@@ -122,9 +136,8 @@ impl Store {
         serde_json::from_str(grade).map_err(|error| self.damaged(error))
     }
 
-    pub fn grade_at<G: DeserializeOwned>(&self, set: i64, position: usize) -> Result<G, Problem> {
-        let page = self.page(set, self.base_of(set)?, position..position + 1)?;
-        self.parsed(page.first().ok_or_else(|| self.damaged("a grade is missing"))?)
+    pub fn grade_set(&self, set: i64) -> Result<StoredGradeSet<'_>, Problem> {
+        Ok(StoredGradeSet { store: self, id: set, base: self.base_of(set)? })
     }
 
     /// Visits a set's grades at these positions in order, while another thread reads ahead.

@@ -12,6 +12,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use serde::de::DeserializeOwned;
 
@@ -237,7 +238,12 @@ impl Drop for Store {
 fn connect(path: &Path) -> Result<Mutex<Connection>, Problem> {
     // Even a reader may have to recover the log of a killed run; on read-only media SQLite does without.
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(path, flags).map(Mutex::new).map_err(|error| explain(path, &error))
+    let open = || {
+        let sql = Connection::open_with_flags(path, flags)?;
+        // Otherwise SQLite plans a query anew for each set of values, which takes longer than running it.
+        sql.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map(|_| Mutex::new(sql))
+    };
+    open().map_err(|error| explain(path, &error))
 }
 
 fn lock(folder: &Path) -> Result<File, Problem> {
