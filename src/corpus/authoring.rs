@@ -85,10 +85,15 @@ pub fn confirm(cases: &[Case]) -> Result<(), Vec<Problem>> {
     Ok(unless(problems, texts)?.iter().try_for_each(|(path, text)| replace(path, text.as_bytes()))?)
 }
 
+/// The defects whose description is still a draft's placeholder.
+pub fn undescribed(key: &Key) -> impl Iterator<Item = &String> {
+    key.defects.iter().filter(|(_, defect)| defect.description.starts_with(UNDESCRIBED)).map(|(id, _)| id)
+}
+
 /// The text of the key at `path` without its `draft` line, if it has one.
 fn confirmed_key(case: &Case, path: &Path) -> Result<Option<String>, Vec<Problem>> {
     let mut problems = leaks_in_case(case);
-    for (id, _) in case.key.defects.iter().filter(|(_, defect)| defect.description.starts_with(UNDESCRIBED)) {
+    for id in undescribed(&case.key) {
         let cause = format!("defect `{id}` has no description yet");
         problems.push(Problem::new(cause, "give its cause and consequence, then confirm it").in_file(path));
     }

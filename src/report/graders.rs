@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::RunReport;
 use super::figures::{self, count, listed, usd};
 use crate::agent::entry::{AgentEntry, AgentKind};
+use crate::corpus::authoring::{UNDESCRIBED, undescribed};
+use crate::corpus::key::Key;
 use crate::experiment::Experiment;
 use crate::grade::findings::Detection;
 use crate::grade::judge::expected_of;
@@ -102,6 +104,18 @@ pub fn notes(report: &RunReport) -> Vec<String> {
     notes.extend(report.assessor.iter().flat_map(assessor));
     notes.extend(report.suggested_judge.as_ref().map(suggestion));
     notes
+}
+
+/// It names no case, since a redacted report must not say which have defects.
+pub fn undescribed_note<'a>(keys: impl Iterator<Item = &'a Key>) -> Option<String> {
+    let defects = keys.flat_map(undescribed).count();
+    (defects > 0).then(|| {
+        format!(
+            "Recall may be too low: the keys have {} with no description, which no review can match. Replace each \
+             `{UNDESCRIBED}` in a key.yaml, and then run `blindrun regrade`.",
+            count(defects, "defect")
+        )
+    })
 }
 
 fn judge(judge: &JudgeReport) -> String {

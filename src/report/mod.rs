@@ -241,6 +241,7 @@ impl RunReport {
             || Vec::from_iter(&tally.arms).into_par_iter().map(summary).collect::<Vec<_>>(),
         );
         design.design_notes.extend(preregistration::matcher_note(manifest, standard, grader));
+        design.design_notes.extend(graders::undescribed_note(keys.values()));
         let controls: Vec<String> = tally.arms.keys().filter(|arm| is_control(manifest, arm)).cloned().collect();
         RunReport {
             controls: if controls.len() < tally.arms.len() { controls } else { Vec::new() },

@@ -68,6 +68,20 @@ fn the_full_terminal_report_makes_a_bad_reviewer_look_bad() {
 }
 
 #[test]
+fn recall_against_a_defect_with_no_description_is_said_to_be_too_low_until_it_has_one() {
+    let project = Project::new();
+    let key = project.read("corpus/refund/key.yaml");
+    project.write("corpus/refund/key.yaml", &key.replace(DEFECT, "'TODO: describe the defect that abc123 fixed.'"));
+    let agent = project.scripted("r", &[("review.three", review(&[])), ("review", review(&[HIT]))]);
+    project.experiment(&[&agent], "arms: {x: {reviewer: r}}").run(0);
+    assert_has(&words(&project), &["Recall may be too low: the keys have 1 defect with no description"]);
+
+    let regraded = project.write("corpus/refund/key.yaml", &key).blindrun("regrade run --json").exits(0).json();
+    assert_eq!(regraded["arms"]["x"]["metrics"]["recall"]["low"], 1.0);
+    assert!(!words(&project).contains("too low"));
+}
+
+#[test]
 fn only_built_in_agents_are_said_to_involve_no_model() {
     let project = Project::new();
     project.experiment(&["r: {kind: builtin}"], "arms: {x: {reviewer: r}}").run(0);
