@@ -162,7 +162,9 @@ impl CheckArguments {
                     .then(|| format!("  no oracle, so not proved: {}", findings.unproved.join(", "))),
             );
         }
-        lines.extend(findings.tries.iter().map(|tried| format!("\n{}", tried.text())));
+        lines.extend(
+            findings.tries.iter().enumerate().map(|(at, tried)| format!("\n{}", tried.text(&findings.tries[..at]))),
+        );
         if findings.ok && !findings.tries.is_empty() {
             lines.push(
                 "\nEvery reviewer answered. If that was read as you meant it, the experiment is ready to run.".into(),

@@ -115,14 +115,18 @@ impl ReviewerTry {
         self.failure.is_some()
     }
 
-    pub fn text(&self) -> String {
+    /// An input that an `earlier` agent was sent too is not shown again.
+    pub fn text(&self, earlier: &[ReviewerTry]) -> String {
         let mut text = format!("agent {}, on snapshot {} of {}", self.agent, self.snapshot, self.case);
         let mut section = |heading: &str, body: &str| text += &format!("\n  {heading}{}", excerpt(body));
         if let Some(command) = &self.command {
             section(&format!("ran {}", to_json(command)), "");
         }
         if let Some(stdin) = self.stdin.as_ref().filter(|stdin| !stdin.is_empty()) {
-            section("sent on standard input:", stdin);
+            match earlier.iter().find(|other| other.stdin == self.stdin) {
+                Some(other) => section(&format!("sent the same standard input as agent {}", other.agent), ""),
+                None => section("sent on standard input:", stdin),
+            }
         }
         if let Some(call) = &self.call {
             let wire = call.wire.as_ref().and_then(|wire| serde_json::from_str::<Vec<WireExchange>>(wire.get()).ok());

@@ -91,6 +91,8 @@ fn a_script_that_calls_a_model_is_metered_with_no_edit() {
     shop.blindrun("check --try evals/blindrun.yaml").rejects(&["--yes"]);
     let tried = shop.blindrun("check --try --yes evals/blindrun.yaml").exits(0).stdout;
     assert!(tried.contains("system prompt:\n    | Be kind."), "{tried}");
+    assert_eq!(tried.matches("sent on standard input:").count(), 1, "{tried}");
+    assert!(tried.contains("sent the same standard input as agent before"), "{tried}");
     let report = shop.blindrun("run evals/blindrun.yaml --out run --yes --json").exits(0).json();
     assert_eq!(bounds(&report["arms"]["mine"]["metrics"]["cost_per_attempt"]), (0.2, 0.2));
     assert!(!shop.blindrun("report run").stdout.contains("may or may not call a model"));
