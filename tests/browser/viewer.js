@@ -204,6 +204,8 @@ await play({
     await tab.pictures("ending");
     await tab.follow("Summary");
     await tab.sees("main", "pass");
+    await tab.sees(".next", "Read the");
+    await tab.lacks(".next code", "blindrun view");
   },
 
   async auditing(tab, url) {

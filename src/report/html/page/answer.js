@@ -1,6 +1,7 @@
 // What every page opens on: the answer in a sentence, its plot, the next command, and what limits the claim.
 
 import { badge, button, el, set, withCode } from "./dom.js";
+import { isLive } from "./source.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Cell, Figure, Next } from "./types.js" */
@@ -53,6 +54,7 @@ export function withArms(sentence, arms) {
  */
 export function answerCard({ verdict, sentence, arms, next, caveats }, context, plot) {
   const limits = caveats.map((caveat) => el("li", "", withCode(caveat)));
+  const commands = (next?.commands ?? []).filter((words) => !(isLive && words[1] === "view"));
   return el(
     "div",
     "card answer",
@@ -68,7 +70,7 @@ export function answerCard({ verdict, sentence, arms, next, caveats }, context, 
         "div",
         "next",
         el("h2", "", "Next"),
-        el("div", "", el("p", "", withCode(next.text)), next.commands.map(commandLine)),
+        el("div", "", el("p", "", withCode(next.text)), commands.map(commandLine)),
       ),
     limits.length > 0 && el("div", "limits", el("h2", "", "Notes"), el("ul", "caveats", limits)),
   );
