@@ -83,7 +83,8 @@ fn however_the_viewer_ends_the_runs_page_is_brought_up_to_date() {
     let endings = [("INT", Some(0), "false"), ("TERM", Some(130), "tolerated"), ("HUP", Some(130), "false")];
     // Tests that are themselves run under `nohup` pass that on, and the viewer would never end.
     let is_under_nohup = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success();
-    for (name, code, decision) in endings.into_iter().filter(|(name, ..)| !(is_under_nohup && *name == "HUP")) {
+    let can_hang_up = !is_under_nohup || skip("its hang-up step cannot run under nohup");
+    for (name, code, decision) in endings.into_iter().filter(|(name, ..)| can_hang_up || *name != "HUP") {
         let viewer = Viewer::start(&project);
         assert_eq!(viewer.rule(&viewer.card("refund", UNLISTED)["id"], decision).0, 200);
         assert!(!has_current_page(&project));
