@@ -239,6 +239,24 @@ fn a_page_with_too_much_evidence_stays_small_and_says_what_it_left_out() {
 }
 
 #[test]
+fn a_comparisons_grid_has_the_same_marks_as_its_runs() {
+    let project = good_and_bad("", 4);
+    let marks = |command: &str| {
+        let page = project.blindrun(command).stdout;
+        let overview = page.split(r#"id="overview">"#).nth(1).unwrap().split("</script>").next().unwrap();
+        let rows = serde_json::from_str::<serde_json::Value>(overview).unwrap()["grid"].take();
+        let of_row = |row: &serde_json::Value| ["good", "bad"].map(|arm| row["arms"][arm]["marks"].clone());
+        json!(Vec::from_iter(rows.as_array().unwrap().iter().map(of_row)))
+    };
+    assert_eq!(marks("report run --format html")[0], json!([["passed", "passed"], ["missed", "missed"]]));
+    for flags in ["--format html", "--format html --redact"] {
+        for sides in ["run", "run:bad run:good", "run --regrade"] {
+            assert_eq!(marks(&format!("compare {sides} {flags}")), marks(&format!("report run {flags}")), "{sides}");
+        }
+    }
+}
+
+#[test]
 fn a_comparison_is_written_as_a_page_and_as_markdown() {
     let project = Project::new();
     let new = project.scripted("new", &[("review.three", review(&[])), ("review", review(&[HIT]))]);
