@@ -112,7 +112,7 @@ pub fn undescribed_note<'a>(keys: impl Iterator<Item = &'a Key>) -> Option<Strin
     (defects > 0).then(|| {
         format!(
             "Recall may be too low: the keys have {} with no description, which no review can match. Replace each \
-             `{UNDESCRIBED}` in a key.yaml, and then run `blindrun regrade`.",
+             `{UNDESCRIBED}` in a key.yaml, and then run `blindrun regrade RUN --corpus DIR`.",
             count(defects, "defect")
         )
     })

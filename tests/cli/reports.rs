@@ -74,9 +74,13 @@ fn recall_against_a_defect_with_no_description_is_said_to_be_too_low_until_it_ha
     project.write("corpus/refund/key.yaml", &key.replace(DEFECT, "'TODO: describe the defect that abc123 fixed.'"));
     let agent = project.scripted("r", &[("review.three", review(&[])), ("review", review(&[HIT]))]);
     project.experiment(&[&agent], "arms: {x: {reviewer: r}}").run(0);
-    assert_has(&words(&project), &["Recall may be too low: the keys have 1 defect with no description"]);
+    assert_has(
+        &words(&project),
+        &["Recall may be too low: the keys have 1 defect with no description", "RUN --corpus"],
+    );
 
-    let regraded = project.write("corpus/refund/key.yaml", &key).blindrun("regrade run --json").exits(0).json();
+    project.write("corpus/refund/key.yaml", &key);
+    let regraded = project.blindrun("regrade run --corpus corpus --json").exits(0).json();
     assert_eq!(regraded["arms"]["x"]["metrics"]["recall"]["low"], 1.0);
     assert!(!words(&project).contains("too low"));
 }
