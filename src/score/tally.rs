@@ -167,7 +167,7 @@ pub fn total_cost<'a>(cases: impl Iterator<Item = &'a CaseTally> + Clone, modes:
     let parts = cases.flat_map(|case| modes.iter().map(move |mode| (case, *mode)));
     // The USD are added unit by unit, since a sum of subtotals would differ in its last digits.
     let efforts = parts.clone().flat_map(|(case, mode)| case.efforts(mode));
-    let usd = efforts.fold(0.0, |usd, effort| (usd + effort.usd).min(f64::MAX));
+    let Cost { usd, .. } = efforts.map(|effort| Cost { usd: effort.usd, ..Cost::default() }).sum();
     Cost { usd, ..parts.filter_map(|(case, mode)| case.costs.get(&mode).copied()).sum() }
 }
 
