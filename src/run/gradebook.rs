@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Run;
 use super::assessing::AssessorTranscript;
 use super::judge_transcript::Transcript;
-use super::store::grades::{EVERY_POSITION, StoredGradeSet};
+use super::store::grades::EVERY_POSITION;
 use super::units::UnitRunner;
 use crate::experiment::plan::lock::{STATISTICS, first_version, is_first_version};
 use crate::files::tree::Blob;
@@ -77,7 +77,7 @@ pub struct Gradebook<'a> {
     pub(super) run: &'a Run,
 }
 
-impl<'a> Gradebook<'a> {
+impl Gradebook<'_> {
     pub fn grade_sets(&self) -> Result<Vec<(i64, GradeSetHead)>, Problem> {
         self.run.store.grade_sets()
     }
@@ -218,10 +218,6 @@ impl<'a> Gradebook<'a> {
     /// Visits a stored set's grades at these positions of the schedule.
     pub fn each_grade_in(&self, set: i64, positions: Range<usize>, visit: impl FnMut(Graded)) -> Result<(), Problem> {
         self.run.store.each_grade(set, positions, visit)
-    }
-
-    pub fn grade_set(&self, set: i64) -> Result<StoredGradeSet<'a>, Problem> {
-        self.run.store.grade_set(set)
     }
 
     /// Where rulings have changed a grade from one set to a later one; `None` if all were graded anew.

@@ -11,6 +11,7 @@ pub mod estimate;
 pub mod execute;
 pub mod extension;
 pub mod facts;
+pub mod grade_lookup;
 pub mod grade_patch;
 pub mod gradebook;
 pub mod grader_calls;

@@ -18,7 +18,7 @@ use crate::grade::unit::Unit;
 use crate::run::Run;
 use crate::run::comparing::standard_for_both;
 use crate::run::facts::RunFacts;
-use crate::run::units::UnitRunner;
+use crate::run::grade_lookup::GradeLookup;
 use crate::score::compare::Comparison;
 use crate::support::error::Problem;
 use document::{closing, opening};
@@ -112,20 +112,17 @@ pub fn write_comparison(
     let units = comparison.first.units + comparison.second.units;
     let (mut room, mut grid) = (Room::new(units as usize, disclosure), Grid::default());
     for (at, side) in [&comparison.first, &comparison.second].into_iter().enumerate() {
-        let (run, runner) = (runs[at], UnitRunner::new(runs[at], &standards[at]));
+        let run = runs[at];
         evidence.turn_to(run, &standards[at]);
         let stored = run.grades().current_grade_set()?.filter(|_| !is_regraded);
-        let stored = stored.map(|(set, _)| run.grades().grade_set(set)).transpose()?;
+        let grades = GradeLookup::new(run, stored.map(|(set, _)| set), &standards[at])?;
         let is_compared =
             |unit: &Unit| unit.arm == side.arm && comparison.cases.shared.binary_search(&unit.case).is_ok();
         let units = run.schedule().units().enumerate().filter(|(_, unit)| is_compared(unit));
         for ((position, unit), mut mark) in units.zip(marks[at].iter().copied()) {
             let mut line = None;
             if room.admits(mark, evidence.bytes()) {
-                let graded = match &stored {
-                    Some(set) => set.at(position)?,
-                    None => runner.grade(unit.clone())?,
-                };
+                let graded = grades.grade(position, &unit)?;
                 // A run that is still going may have made this call since it was compared.
                 (mark, line) = (Mark::of(&graded.outcome), Some(evidence.unit(&graded)?));
             }

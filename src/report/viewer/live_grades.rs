@@ -15,8 +15,8 @@ use crate::grade::{Graded, Outcome};
 use crate::report::html::grid::Grid;
 use crate::run::Run;
 use crate::run::adjudication::{Item, ItemId, Sighting, awaits_ruling};
+use crate::run::grade_lookup::GradeLookup;
 use crate::run::grade_patch::{PlacedUnit, has_unlisted_findings};
-use crate::run::units::UnitRunner;
 use crate::score::tally::{ArmTally, Tally};
 use crate::support::error::Problem;
 
@@ -266,8 +266,7 @@ impl LiveGrades {
         ids: &BTreeSet<ItemId>,
         is_only_open: bool,
     ) -> Result<Vec<(ItemId, Item)>, Problem> {
-        let (runner, mut variants) = (UnitRunner::new(run, standard), HashSet::new());
-        let stored = self.set.map(|set| run.grades().grade_set(set)).transpose()?;
+        let (grades, mut variants) = (GradeLookup::new(run, self.set, standard)?, HashSet::new());
         let mut sightings: BTreeMap<&String, BTreeMap<ItemId, Vec<Sighting>>> = BTreeMap::new();
         for part in &self.parts {
             for unit in part.findings.chunk_by(|a, b| a.unit == b.unit) {
@@ -276,10 +275,7 @@ impl LiveGrades {
                 if wanted.is_empty() {
                     continue;
                 }
-                let graded = match &stored {
-                    Some(set) => set.at(part.start + unit[0].unit)?,
-                    None => runner.grade(part.units[unit[0].unit].unit.clone())?,
-                };
+                let graded = grades.grade(part.start + unit[0].unit, &part.units[unit[0].unit].unit)?;
                 for (snapshot, finding) in graded.outcome.findings() {
                     let id = ItemId::of(&part.case, &subject_of(&finding.finding));
                     if wanted.contains(&id) {
